@@ -48,10 +48,10 @@ add_custom_target(cubewarp_kernel_header ALL DEPENDS ${kernel_header})
 
 add_objects(cubewarp_common ${texts}
   library.c
-  core/array.c core/error.c core/pool.c core/threads.c core/type.c
+  core/array.c core/error.c core/load.c core/pool.c core/threads.c core/type.c
   cpu/bytes.c cpu/isa.c
-  gpu/cache.c gpu/cuda.c gpu/devices.c gpu/kernels.c gpu/load.c gpu/nvrtc.c gpu/opencl.c
-  gpu/pipeline.c
+  gpu/cache.c gpu/cuda.c gpu/devices.c gpu/kernels.c  gpu/nvrtc.c gpu/opencl.c
+  gpu/pipeline.c gpu/toolkit.c
   device/choice.c device/history.c device/list.c device/memory.c
   ops/convolve/block.c ops/convolve/checks.c ops/convolve/convolve.c ops/convolve/deconvolve.c
   ops/convolve/engine.c ops/convolve/fft_cufft.c ops/convolve/fft_fftw.c ops/convolve/fft_vkfft.c

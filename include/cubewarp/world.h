@@ -34,9 +34,10 @@ CW_API const int64_t *cw_world_size(const cw_world *world);
 CW_API const char *cw_world_axis(const cw_world *world, int axis);
 
 /* These convert `count` pairs in place, between (x, y) and (longitude, latitude) in degrees. A pair
- * with no counterpart becomes NaN. Longitudes are in [0, 360), or if helioprojective about 0. */
-CW_API void cw_world_from_pixels(const cw_world *world, int64_t count, double *pairs);
-CW_API void cw_world_to_pixels(const cw_world *world, int64_t count, double *pairs);
+ * with no counterpart becomes NaN. Longitudes are in [0, 360), or if helioprojective about 0.
+ * They fail only for want of memory. */
+CW_API cw_status cw_world_from_pixels(const cw_world *world, int64_t count, double *pairs);
+CW_API cw_status cw_world_to_pixels(const cw_world *world, int64_t count, double *pairs);
 
 /* Fails, naming the frame, if two of the headers give different units in BUNIT. */
 CW_API cw_status cw_world_check_units(const cw_world *const *worlds, int64_t count);

@@ -2,8 +2,8 @@
  * Where the image holds both, the range is searched upwards, a window a pass. */
 #include "blank.h"
 
-#include "progress.h"
-#include "values.h"
+#include "io/progress.h"
+#include "io/values.h"
 
 #include <math.h>
 #include <string.h>

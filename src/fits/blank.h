@@ -2,7 +2,7 @@
 #ifndef CUBEWARP_FITS_BLANK_H
 #define CUBEWARP_FITS_BLANK_H
 
-#include "reader.h"
+#include "job.h"
 
 typedef struct blank_search {
     bool input_has_missing;

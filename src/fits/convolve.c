@@ -1,7 +1,7 @@
 /* Convolution and deconvolution of files, by the route that resampling takes. */
 #include "cards/options.h"
-#include "reader.h"
-#include "values.h"
+#include "io/values.h"
+#include "job.h"
 
 #include <math.h>
 #include <stdlib.h>

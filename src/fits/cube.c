@@ -1,8 +1,8 @@
 /* cw_fits_cube: one image of each of many files, as the frames of one cube. */
 #include "frame_table.h"
-#include "progress.h"
+#include "io/progress.h"
+#include "io/values.h"
 #include "stream.h"
-#include "values.h"
 #include "world/world.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "detour.h"
 
-#include "values.h"
+#include "io/values.h"
 #include "world/world.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef CUBEWARP_FITS_DETOUR_H
 #define CUBEWARP_FITS_DETOUR_H
 
-#include "input.h"
-#include "roles.h"
+#include "io/input.h"
+#include "io/roles.h"
 
 #include <cubewarp/world.h>
 

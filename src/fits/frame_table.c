@@ -1,6 +1,6 @@
 #include "frame_table.h"
 
-#include "writer.h"
+#include "io/writer.h"
 
 #include <math.h>
 #include <stdlib.h>

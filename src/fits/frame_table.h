@@ -3,7 +3,7 @@
 #define CUBEWARP_FITS_FRAME_TABLE_H
 
 #include "cards/wcs.h"
-#include "output.h"
+#include "io/output.h"
 
 typedef struct frame_record {
     const char *file; /* NULL for a frame that is not in the cube */

@@ -3,7 +3,7 @@
 #include "cards/options.h"
 #include "cards/wcs.h"
 #include "core/pool.h"
-#include "values.h"
+#include "io/values.h"
 #include "world/world.h"
 
 #include <math.h>
@@ -112,6 +112,10 @@ cw_status choose_one_image(const cw_fits *file, const char *list, const cw_fits_
     free(moves);
     TRY(status);
     return *image ? CW_OK : FAIL(CW_ERROR_ARGUMENT, "HDU '%s' has no pixels", list);
+}
+
+void reader_aim(reader *r, const image_job *job, int64_t group) {
+    *r = (reader){job->input, job->image, group, job->warp.threads, job->marker, r->memory, -1};
 }
 
 void job_treat_as_mask(image_job *job, bool is_companion) {

@@ -3,6 +3,7 @@
 #define CUBEWARP_FITS_JOB_H
 
 #include "detour.h"
+#include "io/reader.h"
 
 /* What is done to frames in place of resampling them. It gets physical values. */
 typedef struct image_filter {
@@ -36,6 +37,9 @@ cw_status job_start(image_job *job, cw_fits_planner planner, void *planner_user,
 cw_status choose_hdus(const cw_fits *file, const char *list, bool *moves);
 /* The first of those that has pixels. */
 cw_status choose_one_image(const cw_fits *file, const char *list, const cw_fits_hdu **image);
+
+/* Makes a reader read the job's image, so many frames at a time. */
+void reader_aim(reader *r, const image_job *job, int64_t group);
 
 /* Flags cannot be interpolated. Beside another image, its type and fill value are not theirs. */
 void job_treat_as_mask(image_job *job, bool is_companion);

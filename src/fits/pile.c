@@ -1,8 +1,7 @@
 #include "pile.h"
 
 #include "core/pool.h"
-#include "reader.h"
-#include "values.h"
+#include "io/values.h"
 #include "world/world.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "pixel_table.h"
 
-#include "values.h"
+#include "io/values.h"
+#include "io/writer.h"
 #include "world/world.h"
-#include "writer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -119,8 +119,8 @@ typedef struct located {
     double place[ROWS_AT_ONCE][2];
 } located;
 
-static void locate(const pixel_table *t, int64_t first_frame, const int64_t *indices, int count,
-                   located *to) {
+static cw_status locate(const pixel_table *t, int64_t first_frame, const int64_t *indices,
+                        int count, located *to) {
     const int64_t width = t->image->shape[0], height = t->image->shape[1];
     for (int64_t i = 0, row = 0, frame = 0; i < count; i++) { /* the indices rise */
         if (indices[i] >= (row + 1) * width) {
@@ -132,12 +132,12 @@ static void locate(const pixel_table *t, int64_t first_frame, const int64_t *ind
         to->frame[i] = first_frame + frame;
     }
     if (!t->world)
-        return;
+        return CW_OK;
     for (int i = 0; i < count; i++) {
         to->place[i][0] = (double)to->x[i];
         to->place[i][1] = (double)to->y[i];
     }
-    cw_world_from_pixels(t->world, count, to->place[0]);
+    return cw_world_from_pixels(t->world, count, to->place[0]);
 }
 
 /* Returns the end of their bytes. `is_csv` is a constant. */
@@ -169,7 +169,7 @@ put_rows(bool is_csv, const pixel_table *t, const located *at, const void *value
 cw_status pixel_table_append(pixel_table *t, int64_t first_frame, const int64_t *indices,
                              const void *values, int count) {
     located at;
-    locate(t, first_frame, indices, count, &at);
+    TRY(locate(t, first_frame, indices, count, &at));
     const locale_t own = use_c_locale();
     const unsigned char *end =
         t->is_csv ? put_rows(true, t, &at, values, count) : put_rows(false, t, &at, values, count);

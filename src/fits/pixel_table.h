@@ -2,8 +2,8 @@
 #ifndef CUBEWARP_FITS_PIXEL_TABLE_H
 #define CUBEWARP_FITS_PIXEL_TABLE_H
 
-#include "output.h"
-#include "tiling.h"
+#include "io/output.h"
+#include "io/tiling.h"
 
 #include <cubewarp/world.h>
 

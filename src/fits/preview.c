@@ -1,8 +1,7 @@
 /* cw_fits_preview: a frame as a PNG of greys, with missing pixels in blue. */
+#include "io/output.h"
+#include "io/values.h"
 #include "job.h"
-#include "output.h"
-#include "reader.h"
-#include "values.h"
 
 #include <math.h>
 #include <png.h>

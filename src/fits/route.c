@@ -1,8 +1,8 @@
 #include "route.h"
 
 #include "blank.h"
+#include "io/values.h"
 #include "uncertainty.h"
-#include "values.h"
 
 #include <math.h>
 

@@ -5,7 +5,6 @@
 #define CUBEWARP_FITS_ROUTE_H
 
 #include "job.h"
-#include "reader.h"
 
 typedef struct route {
     cw_fits_storage out;

@@ -2,11 +2,11 @@
  * together, so each goes straight to its place in the file. Where tiles or integers are wanted,
  * they go to a draft, from which each plane is then coded in bands. */
 #include "cards/options.h"
+#include "io/progress.h"
+#include "io/values.h"
+#include "io/writer.h"
 #include "pile.h"
-#include "progress.h"
-#include "values.h"
 #include "world/world.h"
-#include "writer.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "stream.h"
 
 #include "core/pool.h"
-#include "progress.h"
+#include "io/progress.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -4,8 +4,8 @@
 #ifndef CUBEWARP_FITS_STREAM_H
 #define CUBEWARP_FITS_STREAM_H
 
+#include "io/writer.h"
 #include "route.h"
-#include "writer.h"
 
 enum { MAX_LANES = 3 };
 

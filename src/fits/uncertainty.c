@@ -1,7 +1,7 @@
 #include "uncertainty.h"
 
-#include "progress.h"
-#include "values.h"
+#include "io/progress.h"
+#include "io/values.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* cw_fits_warp: one file to one file, HDU by HDU. */
 #include "core/pool.h"
-#include "progress.h"
+#include "io/progress.h"
+#include "io/values.h"
 #include "stream.h"
 #include "uncertainty.h"
-#include "values.h"
 #include "world/world.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* cw_fits_where: the pixels that pass a test, a frame or a group of small ones at a time. */
+#include "io/progress.h"
+#include "io/values.h"
+#include "job.h"
 #include "pixel_table.h"
-#include "progress.h"
-#include "reader.h"
-#include "values.h"
 
 #include <string.h>
 

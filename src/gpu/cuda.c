@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "gpu/load.h"
+#include "core/load.h"
 #include "gpu/nvrtc.h"
 
 enum { OUT_OF_MEMORY = 2, NON_BLOCKING = 1, DEFAULT_SHARED_BYTES = 48 << 10 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "gpu/cache.h"
-#include "gpu/load.h"
+#include "gpu/toolkit.h"
 
 extern const char cuda_prelude[];
 

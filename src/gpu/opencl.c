@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/load.h"
 #include "gpu/gpu.h"
-#include "gpu/load.h"
 
 extern const char opencl_prelude[];
 

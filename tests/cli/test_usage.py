@@ -1,6 +1,7 @@
 """Help, wrong calls, devices and bench."""
 
-import json
+import ctypes.util
+import  json
 import os
 import re
 
@@ -84,10 +85,19 @@ def test_a_wrong_call_exits_with_2(cubewarp, call, cause):
     assert cause in done.stderr and done.stdout == ""
 
 
-def test_a_small_job_loads_no_gpu_driver(cubewarp):
+def test_a_small_job_loads_neither_a_gpu_driver_nor_cfitsio(cubewarp):
     call = ["rotate", cubewarp.image(np.zeros((64, 64))), "-o", "out.fits", "--angle", 5]
     said = cubewarp(*call, env=os.environ | {"LD_DEBUG": "files", "CUBEWARP_DEVICE": "auto"}).stderr
-    assert "libcfitsio" in said and "libOpenCL" not in said and "libcuda" not in said
+    assert "libcubewarp_fits" in said and not re.search("libOpenCL|libcuda|libcfitsio", said)
+
+
+def test_only_cfitsios_own_codecs_need_it(cubewarp, tmp_path):
+    (tmp_path / ctypes.util.find_library("cfitsio")).write_text("no library")
+    without = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    call = ["rotate", cubewarp.image(np.eye(64)), "--angle", 5, "--compress", "rice", "-o"]
+    cubewarp(*call, "exact.fits", env=without)
+    said = cubewarp(*call, "lossy.fits", "--quantize", 4, env=without, status=1).stderr
+    assert "needs cfitsio" in said and not (tmp_path / "lossy.fits").exists()
 
 
 def test_bench_times_every_listed_device_and_gives_a_verdict(cubewarp):

@@ -31,6 +31,9 @@ if(CUBEWARP_FITS)
   target_link_libraries(cubewarp-faults-fits PRIVATE
                         fault_harness cubewarp_cards PkgConfig::FITS_PARTS)
   add_wrappers(cubewarp-faults-fits files.c)
+  if(NOT sanitizers) # which take the allocator's place themselves
+    target_sources(cubewarp-faults-fits PRIVATE libraries.c)
+  endif()
 endif()
 
 if(CUBEWARP_SANITIZE_THREADS) # At sizes where calls share out their work.

@@ -170,7 +170,9 @@ WRAP(void *, dlsym, (void *library, const char *name)) {
             return shims[i];
         }
     }
-    if (function)
+    const bool is_drivers =
+        !strncmp(name, "cu", 2) || !strncmp(name, "nv", 2) || !strncmp(name, "cl", 2);
+    if (function && is_drivers)
         give_up("%s has no rule in %s", name, __FILE__);
-    return NULL;
+    return function;
 }

@@ -7,6 +7,8 @@
 #include "holdings.h"
 #include "wrap.h"
 
+_Thread_local bool is_spared;
+
 #define BREAKS(name) (must_fail(name, 0, CALLER) && (errno = EIO))
 
 WRAP(ssize_t, pread, (int file, void *bytes, size_t count, off_t offset)) {
@@ -53,13 +55,23 @@ WRAP(void, libdeflate_free_decompressor, (void *coder)) {
     __real_libdeflate_free_decompressor(coder);
 }
 
+/* These two would crash, so the library first makes sure of their memory. */
 WRAP(int, wcspih,
      (char *header, int cards, int relax, int control, int *rejected, int *count,
       struct wcsprm **list)) {
-    return REFUSES("wcspih") ? WCSHDRERR_MEMORY
-                             : __real_wcspih(header, cards, relax, control, rejected, count, list);
+    if (REFUSES("wcspih"))
+        return WCSHDRERR_MEMORY;
+    is_spared = true;
+    const int problem = __real_wcspih(header, cards, relax, control, rejected, count, list);
+    is_spared = false;
+    return problem;
 }
 
 WRAP(int, wcsset, (struct wcsprm * wcs)) {
-    return REFUSES("wcsset") ? WCSERR_MEMORY : __real_wcsset(wcs);
+    if (REFUSES("wcsset"))
+        return WCSERR_MEMORY;
+    is_spared = true;
+    const int problem = __real_wcsset(wcs);
+    is_spared = false;
+    return problem;
 }

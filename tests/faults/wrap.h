@@ -15,6 +15,9 @@
 /* Whether this allocation is to fail. */
 #define REFUSES(name) (must_fail(name, ALLOCATES, CALLER) && (errno = ENOMEM))
 
+/* While this is set, what other libraries allocate does not fail. */
+extern _Thread_local bool is_spared;
+
 /* What a failed call leaves where its documents promise nothing. */
 #define RUBBISH ((void *)0xbad0) /* NOLINT */
 

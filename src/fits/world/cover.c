@@ -30,7 +30,7 @@ static cw_status outline(const cw_world *w, const cw_world *first, vector points
     for (int k = 0; k < 3; k++)
         for (int axis = 0; axis < 2; axis++)
             pairs[MIDDLE + k][axis] = (double)(w->size[axis] - 1) / 2 + (k == axis + 1);
-    link_angles(&link, 0, POINTS, *pairs);
+    TRY(link_angles(&link, 0, POINTS, *pairs));
     for (int i = 0; i < POINTS; i++) {
         if (isnan(pairs[i][0]))
             return FAIL(CW_ERROR_FILE, "part of its rim has no coordinates, so no grid can be "

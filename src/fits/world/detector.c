@@ -2,8 +2,8 @@
  * order that HST's headers use. wcslib reads no lookup table, and SIP is summed with them. */
 #include "detector.h"
 
-#include "fits/reader.h"
-#include "fits/values.h"
+#include "fits/io/reader.h"
+#include "fits/io/values.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -18,11 +18,12 @@ cw_status link_worlds(const cw_world *image, const cw_world *grid, world_link *l
     return CW_OK;
 }
 
-void link_angles(const world_link *link, int from, int64_t count, double *pairs) {
-    cw_world_from_pixels(link->worlds[from], count, pairs);
+cw_status link_angles(const world_link *link, int from, int64_t count, double *pairs) {
+    TRY(cw_world_from_pixels(link->worlds[from], count, pairs));
     for (double *p = pairs; p < pairs + 2 * count && link->kind != LINK_SAME; p += 2)
         if (link->kind == LINK_SUN)
             solar_convert(&link->sun, from, p);
         else
             sky_convert(&link->worlds[from]->frame, &link->worlds[!from]->frame, p);
+    return CW_OK;
 }

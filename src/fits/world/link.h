@@ -14,6 +14,6 @@ typedef struct world_link {
 /* Fails where the two kinds of coordinates have no known tie. */
 cw_status link_worlds(const cw_world *image, const cw_world *grid, world_link *link);
 /* Turns pixels of world number `from` into the angles of the other, in place. */
-void link_angles(const world_link *link, int from, int64_t count, double *pairs);
+cw_status link_angles(const world_link *link, int from, int64_t count, double *pairs);
 
 #endif

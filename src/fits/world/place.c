@@ -30,11 +30,11 @@ static void apply(const double m[6], double p[2]) {
     p[1] = m[3] * x + m[4] * y + m[5];
 }
 
-static void trace(const path *way, int from, int64_t count, double *pairs) {
+static cw_status trace(const path *way, int from, int64_t count, double *pairs) {
     for (int64_t i = 0; i < count && from == GRID && way->matrix; i++)
         apply(way->matrix, pairs + 2 * i);
-    link_angles(&way->link, from, count, pairs);
-    cw_world_to_pixels(way->link.worlds[!from], count, pairs);
+    TRY(link_angles(&way->link, from, count, pairs));
+    return cw_world_to_pixels(way->link.worlds[!from], count, pairs);
 }
 
 static cw_status mapping(void *user, int64_t count, double *x, double *y) {
@@ -45,7 +45,7 @@ static cw_status mapping(void *user, int64_t count, double *x, double *y) {
             pairs[i][0] = x[done + i];
             pairs[i][1] = y[done + i];
         }
-        trace(user, GRID, part, *pairs);
+        TRY(trace(user, GRID, part, *pairs));
         for (int64_t i = 0; i < part; i++) {
             x[done + i] = pairs[i][0];
             y[done + i] = pairs[i][1];
@@ -58,13 +58,13 @@ static double probe_place(const cw_window *w, int axis, int index) {
     return (double)w->first[axis] - 0.5 + (double)w->length[axis] * index / (SIDE - 1);
 }
 
-static void probe(const path *way, int from, const cw_window *w, probes *p) {
+static cw_status probe(const path *way, int from, const cw_window *w, probes *p) {
     for (int row = 0; row < SIDE; row++)
         for (int column = 0; column < SIDE; column++) {
             p->at[row][column][0] = probe_place(w, 0, column);
             p->at[row][column][1] = probe_place(w, 1, row);
         }
-    trace(way, from, (int64_t)SIDE * SIDE, **p->at);
+    return trace(way, from, (int64_t)SIDE * SIDE, **p->at);
 }
 
 /* Narrows one axis of `w` to what the probes span. False unless they are all there, and lie so
@@ -164,12 +164,12 @@ cw_status world_place_moved(const cw_world *image, const cw_world *grid, const d
     /* Probes could all miss the Sun's disc. */
     bool is_even = way.link.kind != LINK_SUN;
     if (!matrix && is_even) {
-        probe(&way, IMAGE, &own, &p);
+        TRY(probe(&way, IMAGE, &own, &p));
         is_even = narrow_to(&p, &reach);
     }
     if (is_empty(&reach))
         return CW_OK;
-    probe(&way, GRID, &reach, &p);
+    TRY(probe(&way, GRID, &reach, &p));
     if (fit_matrix(&p, &reach, placement->matrix) && is_even) {
         narrow_to(&p, &own);
         placement->overlaps = !is_empty(&own);

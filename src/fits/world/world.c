@@ -2,8 +2,9 @@
  * that moves headers cannot read one differently. */
 #include "world.h"
 
-#include "fits/values.h"
-#include "fits/writer.h"
+#include "core/room.h"
+#include "fits/io/values.h"
+#include "fits/io/writer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@
 #include <wcsfix.h>
 #include <wcshdr.h>
 
-enum { BATCH = 256, ALL_BOUNDS = 7 };
+enum { BATCH = 256, ALL_BOUNDS = 7, PARSER_BYTES = 1 << 20 };
 
 static cw_status no_memory(void) {
     return FAIL(CW_ERROR_MEMORY, "no memory for world coordinates");
@@ -23,7 +24,10 @@ static cw_status start_wcslib(const header *h, cw_world *w) {
     char *text;
     int rejected;
     TRY(header_join(h, &text));
-    int problem = wcspih(text, h->count, WCSHDR_all, 0, &rejected, &w->wcs_count, &w->wcs);
+    /* The parsers in wcspih and wcsset crash if they get no memory. */
+    int problem = has_room(PARSER_BYTES)
+                      ? wcspih(text, h->count, WCSHDR_all, 0, &rejected, &w->wcs_count, &w->wcs)
+                      : WCSHDRERR_MEMORY;
     free(text);
     if (problem == WCSHDRERR_MEMORY)
         return no_memory();
@@ -39,8 +43,10 @@ static cw_status start_wcslib(const header *h, cw_world *w) {
     if (w->wcs->cel.prj.category == CYLINDRICAL && w->size[0] <= INT32_MAX &&
         w->size[1] <= INT32_MAX) {
         wcsbchk(w->wcs, 0);
-        cylfix((int[]){(int)w->size[0], (int)w->size[1]}, w->wcs);
+        problem = cylfix((int[]){(int)w->size[0], (int)w->size[1]}, w->wcs);
         wcsbchk(w->wcs, ALL_BOUNDS);
+        if (problem == FIXERR_MEMORY)
+            return no_memory();
     }
     snprintf(w->axes[0], sizeof w->axes[0], "%.4s", w->wcs->lngtyp);
     snprintf(w->axes[1], sizeof w->axes[1], "%.4s", w->wcs->lattyp);
@@ -210,31 +216,37 @@ cw_status world_write_tables(const cw_world *grid, output *out) {
 }
 
 /* Converts in place, with the world coordinates in the header's order. */
-static void call_wcslib(const cw_world *w, bool to_world, int count, double *pairs) {
+static cw_status call_wcslib(const cw_world *w, bool to_world, int count, double *pairs) {
     double given[BATCH][2], flat[BATCH][2], phi[BATCH], theta[BATCH];
     int flags[BATCH] = {0};
     memcpy(given, pairs, (size_t)count * sizeof *given);
     const int problem = to_world
                             ? wcsp2s(w->wcs, count, 2, *given, *flat, phi, theta, pairs, flags)
                             : wcss2p(w->wcs, count, 2, *given, phi, theta, *flat, pairs, flags);
+    if (problem == WCSERR_MEMORY)
+        return no_memory();
     const bool is_flagged = count > 1 && (problem == WCSERR_BAD_PIX || problem == WCSERR_BAD_WORLD);
     for (int i = 0; i < count; i++)
         if (flags[i] || (problem && !is_flagged) || !isfinite(given[i][0] + given[i][1]))
             pairs[2 * i] = pairs[2 * i + 1] = NAN;
+    return CW_OK;
 }
 
 /* A distortion that fails for one point gives up on the rest, so these go one at a time. */
-static void convert(const cw_world *w, bool to_world, int64_t count, double *pairs) {
+static cw_status convert(const cw_world *w, bool to_world, int64_t count, double *pairs) {
     if (!w->wcs->lin.dispre && !w->wcs->lin.disseq) {
         for (int64_t i = 0; i < count; i += BATCH)
-            call_wcslib(w, to_world, count - i < BATCH ? (int)(count - i) : BATCH, pairs + 2 * i);
-        return;
+            TRY(call_wcslib(w, to_world, count - i < BATCH ? (int)(count - i) : BATCH,
+                            pairs + 2 * i));
+        return CW_OK;
     }
     pthread_mutex_t *lock = (pthread_mutex_t *)&w->lock;
+    cw_status status = CW_OK;
     pthread_mutex_lock(lock);
-    for (int64_t i = 0; i < count; i++)
-        call_wcslib(w, to_world, 1, pairs + 2 * i);
+    for (int64_t i = 0; i < count && status == CW_OK; i++)
+        status = call_wcslib(w, to_world, 1, pairs + 2 * i);
     pthread_mutex_unlock(lock);
+    return status;
 }
 
 static void order_as_header(const cw_world *w, double pair[2]) {
@@ -243,29 +255,31 @@ static void order_as_header(const cw_world *w, double pair[2]) {
     pair[0] = first;
 }
 
-void cw_world_from_pixels(const cw_world *world, int64_t count, double *pairs) {
+cw_status cw_world_from_pixels(const cw_world *world, int64_t count, double *pairs) {
     for (double *p = pairs; p < pairs + 2 * count; p += 2) {
         p[0] += 1;
         p[1] += 1;
         if (world->detector.distorts)
             detector_correct(&world->detector, p);
     }
-    convert(world, true, count, pairs);
+    TRY(convert(world, true, count, pairs));
     const double lowest = world_is(world, "HPLN") ? -180 : 0;
     for (double *p = pairs; p < pairs + 2 * count; p += 2) {
         order_as_header(world, p);
         p[0] -= 360 * floor((p[0] - lowest) / 360);
     }
+    return CW_OK;
 }
 
-void cw_world_to_pixels(const cw_world *world, int64_t count, double *pairs) {
+cw_status cw_world_to_pixels(const cw_world *world, int64_t count, double *pairs) {
     for (double *p = pairs; p < pairs + 2 * count; p += 2)
         order_as_header(world, p);
-    convert(world, false, count, pairs);
+    TRY(convert(world, false, count, pairs));
     for (double *p = pairs; p < pairs + 2 * count; p += 2) {
         if (world->detector.distorts)
             detector_undo(&world->detector, p);
         p[0] -= 1;
         p[1] -= 1;
     }
+    return CW_OK;
 }

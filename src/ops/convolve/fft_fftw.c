@@ -1,5 +1,6 @@
 /* Transforms of single lines on the CPU. FFTW is linked statically and hidden, so that it shares
  * neither symbols nor a planner with the copy that IDL, GDL or MKL brings. */
+#include "core/room.h"
 #include "ops/convolve/kept.h"
 
 #ifdef CW_HAS_FFTW
@@ -51,14 +52,10 @@ static void destroy(kept *entry) {
     free(plans);
 }
 
-/* FFTW aborts if it gets no memory, so a plan is begun only where several times its needs can be
- * had. Another thread may still take that meanwhile. */
+/* FFTW aborts if it gets no memory. */
 static bool has_room_to_plan(const kept_key *key) {
     enum { FIXED_BYTES = 2 << 20, BYTES_PER_POINT = 48 };
-    void *volatile room = malloc(FIXED_BYTES + BYTES_PER_POINT * (size_t)key->length[0]);
-    const bool found = room != NULL;
-    free(room);
-    return found;
+    return has_room(FIXED_BYTES + BYTES_PER_POINT * (size_t)key->length[0]);
 }
 
 static cw_status make(kept *entry) {
@@ -68,14 +65,14 @@ static cw_status make(kept *entry) {
     _Alignas(64) char buffers[2][64];
     lock_planner();
     entries++;
-    const bool has_room = has_room_to_plan(&entry->key);
-    for (int i = 0; i < 2 && has_room; i++)
+    const bool may_plan = has_room_to_plan(&entry->key);
+    for (int i = 0; i < 2 && may_plan; i++)
         plans[i] = plan_line(&entry->key, i, buffers[0], buffers[1]);
     unlock_planner();
     if (plans[0] && plans[1])
         return CW_OK;
     destroy(entry);
-    return !has_room ? FAIL(CW_ERROR_MEMORY, "no memory left to plan a transform")
+    return !may_plan ? FAIL(CW_ERROR_MEMORY, "no memory left to plan a transform")
                      : FAIL(CW_ERROR_DEVICE, "FFTW failed to plan a transform");
 }
 

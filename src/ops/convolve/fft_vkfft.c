@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "gpu/load.h"
+#include "core/load.h"
 
 #define OPENCL_FUNCTIONS(X)                                                                        \
     X(clBuildProgram)                                                                              \

@@ -1,9 +1,10 @@
 #include "encode.h"
 
+#include "cfitsio.h"
 #include "core/pool.h"
 #include "rice.h"
 
-#include <fitsio2.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
@@ -44,31 +45,36 @@ static int to_hcompress(const encoder *e) {
         wide[i] = integer_at(e->pixels, e->pixel_size, i);
     long size = e->room;
     int status = 0;
-    fits_hcompress64(wide, e->width, e->count / e->width, 0, (char *)e->out, &size, &status);
+    cfitsio.fits_hcompress64(wide, e->width, e->count / e->width, 0, (char *)e->out, &size,
+                             &status);
     return status ? 0 : (int)size;
 }
 
 /* The quantiser knows missing pixels only by a finite marker, and cannot hold infinities. It
- * declines a tile without noise, which is then gzipped as it is. */
+ * declines a tile without noise, which is then gzipped as it is. If it gets no memory it goes on
+ * with a made-up noise level, and only errno tells. */
 static int to_quantized(encoder *e, double level, int64_t number, coded_tile *tile) {
     int lowest, highest, *integers = (int *)e->scratch.bytes;
     void *marked = e->scratch.bytes + (size_t)e->count * 8;
     bool is_quantized;
+    errno = 0;
     if (e->pixel_size == sizeof(float)) {
         const float *values = e->pixels;
         for (int i = 0; i < e->count; i++)
             ((float *)marked)[i] = isfinite(values[i]) ? values[i] : FLOATNULLVALUE;
-        is_quantized = fits_quantize_float(number + 1, marked, e->count, 1, 1, FLOATNULLVALUE,
-                                           (float)level, SUBTRACTIVE_DITHER_1, integers,
-                                           &tile->scale, &tile->zero, &lowest, &highest);
+        is_quantized = cfitsio.fits_quantize_float(
+            number + 1, marked, e->count, 1, 1, FLOATNULLVALUE, (float)level, SUBTRACTIVE_DITHER_1,
+            integers, &tile->scale, &tile->zero, &lowest, &highest);
     } else {
         const double *values = e->pixels;
         for (int i = 0; i < e->count; i++)
             ((double *)marked)[i] = isfinite(values[i]) ? values[i] : DOUBLENULLVALUE;
-        is_quantized = fits_quantize_double(number + 1, marked, e->count, 1, 1, DOUBLENULLVALUE,
-                                            (float)level, SUBTRACTIVE_DITHER_1, integers,
-                                            &tile->scale, &tile->zero, &lowest, &highest);
+        is_quantized = cfitsio.fits_quantize_double(
+            number + 1, marked, e->count, 1, 1, DOUBLENULLVALUE, (float)level, SUBTRACTIVE_DITHER_1,
+            integers, &tile->scale, &tile->zero, &lowest, &highest);
     }
+    if (errno == ENOMEM)
+        return 0;
     tile->is_spare = !is_quantized;
     return is_quantized ? rice_encode(integers, sizeof *integers, e->count, e->out)
                         : to_gzip(e, false);
@@ -141,9 +147,7 @@ cw_status encode_frames(const coding *how, const cw_array *frames, int64_t first
     result->part_count = (result->tile_count - 1) / job.tiles_a_task + 1;
     TRY(buffer_reserve(&result->tiles, (size_t)result->tile_count * sizeof(coded_tile)));
     TRY(reserve_parts(result));
-    /* The quantiser's own first call would let other threads see its table half filled. */
-    if (how->quantize > 0 && fits_init_randoms() != 0)
-        return FAIL(CW_ERROR_MEMORY, "no memory to quantise");
+    TRY(how->quantize > 0 || how->method == METHOD_HCOMPRESS ? load_cfitsio() : CW_OK);
     return run_tasks(result->part_count, threads, NULL, encode_parts, &job);
 }
 

@@ -1,6 +1,6 @@
 #include "roles.h"
 
-#include "cards/header.h"
+#include "fits/cards/header.h"
 
 #include <string.h>
 

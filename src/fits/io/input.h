@@ -2,8 +2,8 @@
 #ifndef CUBEWARP_FITS_INPUT_H
 #define CUBEWARP_FITS_INPUT_H
 
-#include "cards/header.h"
 #include "core/error.h"
+#include "fits/cards/header.h"
 
 #include <cubewarp/fits.h>
 

@@ -1,7 +1,7 @@
 /* Opening a file: each header is read, and checked against the bytes that are there. */
 #include "input.h"
 
-#include "cards/wcs.h"
+#include "fits/cards/wcs.h"
 #include "output.h"
 #include "roles.h"
 #include "tiling.h"
@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fitsio.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -216,9 +215,7 @@ static cw_status open_file(const char *path, cw_fits *file) {
 cw_status cw_fits_open(const char *path, cw_fits **file) {
     if (!path || !file)
         return FAIL(CW_ERROR_ARGUMENT, "cw_fits_open needs a path and a place for the result");
-    /* Until this has run cfitsio's lock is not recursive, and a codec that meets damage hangs. */
-    if (fits_init_cfitsio() != 0)
-        return FAIL(CW_ERROR_MEMORY, "cfitsio cannot start");
+
     if (!(*file = calloc(1, sizeof **file)))
         return FAIL(CW_ERROR_MEMORY, "no memory to open %s", path);
     const cw_status status = open_file(path, *file);

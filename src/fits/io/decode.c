@@ -2,10 +2,11 @@
  * are checked here first, and the input is followed by as much slack as they can overrun. */
 #include "decode.h"
 
+#include "cfitsio.h"
 #include "rice.h"
 #include "values.h"
 
-#include <fitsio2.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <math.h>
@@ -30,7 +31,6 @@ typedef struct numbers {
 } numbers;
 
 static cw_status damaged(void) {
-    fits_clear_errmsg();
     return FAIL(CW_ERROR_FILE, "its compressed bytes are damaged");
 }
 
@@ -62,8 +62,13 @@ static cw_status from_hcompress(const tiling *t, unsigned char *in, int size, in
         load_big(in + 6, 4) != (uint64_t)width || in[22] > 64 || in[23] > 64 || in[24] > 64)
         return damaged();
     int rows, columns, scale, status = 0;
-    return fits_hdecompress64(in, t->smooths, out, &columns, &rows, &scale, &status) ? damaged()
-                                                                                     : CW_OK;
+    errno = 0;
+    cfitsio.fits_hdecompress64(in, t->smooths, out, &columns, &rows, &scale, &status);
+    if (status)
+        cfitsio.ffcmsg(); /* its stack of messages, which a host may be using too */
+    if (status && errno == ENOMEM)
+        return FAIL(CW_ERROR_MEMORY, "no memory to unpack it");
+    return status ? damaged() : CW_OK;
 }
 
 /* The list is of 16-bit words, and gives its own length in one of two ways. */
@@ -76,7 +81,7 @@ static cw_status from_plio(decoder *d, const unsigned char *in, int size, int co
     const int length = list[2] > 0 ? list[2] : list[4] * 32768 + list[3];
     if (length <= 0 || length > words || (list[2] <= 0 && list[1] < 0))
         return damaged();
-    return pl_l2pi(list, 1, out, count) == count ? CW_OK : damaged();
+    return cfitsio.pl_l2pi(list, 1, out, count) == count ? CW_OK : damaged();
 }
 
 static cw_status gunzip(decoder *d, unsigned char **bytes, int *size, int count) {
@@ -99,6 +104,7 @@ static cw_status unpack(decoder *d, tile_method method, unsigned char *in, int s
     if (method == METHOD_GZIP_1 || method == METHOD_GZIP_2)
         TRY(gunzip(d, &in, &size, count));
     const bool gives_ints = method == METHOD_HCOMPRESS || method == METHOD_PLIO;
+    TRY(gives_ints ? load_cfitsio() : CW_OK);
     result->width = method == METHOD_RICE ? t->rice_width : gives_ints ? 4 : size / count;
     void *out = pixels;
     if (result->width != direct_width || method == METHOD_HCOMPRESS) {

@@ -3,7 +3,7 @@
 #define CUBEWARP_FITS_VALUES_H
 
 #include "bytes.h"
-#include "cards/header.h"
+#include "fits/cards/header.h"
 
 #include <cubewarp/fits.h>
 

@@ -2,7 +2,7 @@
 #ifndef CUBEWARP_FITS_READER_H
 #define CUBEWARP_FITS_READER_H
 
-#include "job.h"
+#include "input.h"
 
 /* Starts as zeros. It keeps its memory from one image to the next. */
 typedef struct reader {
@@ -10,12 +10,11 @@ typedef struct reader {
     const cw_fits_hdu *image;
     int64_t group; /* frames read at once */
     int threads;
-    double marker;
+    double marker; /* the stored value that stands for NaN in a floating image, or NaN */
     cw_array memory;
     int64_t held; /* the first frame in memory, or -1 */
 } reader;
 
-void reader_aim(reader *r, const image_job *job, int64_t group);
 /* A view of the stored values of the group that starts at `first`, valid until the next call.
  * Asking for the same group again costs nothing. */
 cw_status reader_frames(reader *r, int64_t first, cw_array *frames);

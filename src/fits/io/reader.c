@@ -95,10 +95,6 @@ static cw_status read_tiled(tasks *list, int worker, void *context) {
     return status;
 }
 
-void reader_aim(reader *r, const image_job *job, int64_t group) {
-    *r = (reader){job->input, job->image, group, job->warp.threads, job->marker, r->memory, -1};
-}
-
 cw_status reader_frames(reader *r, int64_t first, cw_array *frames) {
     const hdu_entry *hdu = &r->file->hdus[r->image->index];
     const tiling *t = hdu->tiling;
