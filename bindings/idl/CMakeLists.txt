@@ -15,6 +15,7 @@ set_target_properties(cubewarp_idl PROPERTIES
 
 if(CUBEWARP_FITS)
   add_library(cubewarp_idl_world MODULE world.c)
+  target_include_directories(cubewarp_idl_world PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(cubewarp_idl_world PRIVATE cubewarp_fits m)
   set_target_properties(cubewarp_idl_world PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${idl_build_dir} INSTALL_RPATH "$ORIGIN/../..")

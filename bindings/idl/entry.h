@@ -4,20 +4,13 @@
 
 #include <cubewarp/core.h>
 
-#include <fenv.h>
+#include "core/fenv.h"
 
 #define OTHER_BUILD "the .pro files and the library are of different builds"
 
 /* The status of `call`, if CALL_EXTERNAL passed `expected` arguments. IDL would report any
  * exception flag left raised as an arithmetic error. */
 #define IDL_ENTRY(argc, expected, call)                                                            \
-    __extension__({                                                                                \
-        fenv_t idls_own;                                                                           \
-        feholdexcept(&idls_own);                                                                   \
-        const cw_status outcome =                                                                  \
-            (argc) == (expected) ? (call) : cw_fail(CW_ERROR_ARGUMENT, OTHER_BUILD);               \
-        fesetenv(&idls_own);                                                                       \
-        outcome;                                                                                   \
-    })
+    WITH_DEFAULT_FENV((argc) == (expected) ? (call) : cw_fail(CW_ERROR_ARGUMENT, OTHER_BUILD))
 
 #endif

@@ -2,6 +2,8 @@
  */
 #include "points.h"
 
+#include <cubewarp/select.h>
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -63,18 +65,18 @@ static void clamp(const cw_array *plane, int64_t count, double last) {
             doubles[i] = doubles[i] < 0 ? 0 : doubles[i] > last ? last : doubles[i];
 }
 
-/* Whether clamp would change nothing. */
+static int64_t count_between(const cw_array *plane, double low, double high) {
+    const cw_test test = {.comparison = CW_BETWEEN, .value = cw_real(low), .upper = cw_real(high)};
+    cw_select_options options = CW_SELECT_DEFAULTS;
+    options.device = "cpu";
+    int64_t count;
+    return cw_where(plane, &test, NULL, &count, &options) == CW_OK ? count : -1;
+}
+
+/* Whether clamp is known to change nothing. */
 static bool is_within(const cw_array *plane, int64_t count, double last) {
-    const float *floats = plane->data, top = (float)last;
-    const double *doubles = plane->data;
-    int beyond = 0;
-    if (plane->type == CW_FLOAT32)
-        for (int64_t i = 0; i < count; i++)
-            beyond |= (floats[i] < 0) | (floats[i] > top);
-    else
-        for (int64_t i = 0; i < count; i++)
-            beyond |= (doubles[i] < 0) | (doubles[i] > last);
-    return !beyond;
+    const int64_t inside = count_between(plane, 0, last);
+    return inside == count || (inside >= 0 && inside == count_between(plane, -INFINITY, INFINITY));
 }
 
 /* Whether X and Y can be the two planes of one array. A result between them would overlap it. */

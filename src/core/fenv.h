@@ -5,14 +5,39 @@
 
 #include <fenv.h>
 
+/* Whole environments take ten times as long to save and set. */
+typedef struct callers_fenv {
+    femode_t mode;
+    int flags;
+    unsigned sse; /* x86 has a flag for subnormals that C does not know */
+} callers_fenv;
+
+static inline callers_fenv enter_default_fenv(void) {
+    callers_fenv saved = {.flags = fetestexcept(FE_ALL_EXCEPT)};
+#ifdef __x86_64__
+    saved.sse = __builtin_ia32_stmxcsr();
+#endif
+    fegetmode(&saved.mode);
+    fesetmode(FE_DFL_MODE);
+    return saved;
+}
+
+static inline void restore_fenv(const callers_fenv *saved) {
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(saved->sse);
+#endif
+    const int raised = fetestexcept(FE_ALL_EXCEPT & ~saved->flags);
+    if (raised)
+        feclearexcept(raised);
+    fesetmode(&saved->mode);
+}
+
 /* The value of `call`, which the compiler must not inline if it does arithmetic itself. */
 #define WITH_DEFAULT_FENV(call)                                                                    \
     __extension__({                                                                                \
-        fenv_t callers_fenv;                                                                       \
-        fegetenv(&callers_fenv);                                                                   \
-        fesetenv(FE_DFL_ENV);                                                                      \
+        const callers_fenv fenv_before = enter_default_fenv();                                     \
         __auto_type fenv_result = (call);                                                          \
-        fesetenv(&callers_fenv);                                                                   \
+        restore_fenv(&fenv_before);                                                                \
         fenv_result;                                                                               \
     })
 

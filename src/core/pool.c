@@ -55,7 +55,7 @@ static cw_status report_progress(progress *watcher, double share_done) {
         return CW_OK;
     watcher->next_time = now + PROGRESS_INTERVAL;
     bool goes_on = watcher->report(watcher->user, watcher->start + watcher->share * share_done);
-    fesetenv(FE_DFL_ENV);
+    fesetmode(FE_DFL_MODE);
     return goes_on ? CW_OK : FAIL(CW_ERROR_CANCELLED, "cancelled by the progress callback");
 }
 

@@ -7,8 +7,9 @@
 #include "core/error.h"
 
 /* The threads that a call may use: the least of `wanted` (unless 0), CUBEWARP_THREADS, the CPU
- * affinity and the cgroup's quota. */
+ * affinity and the cgroup's quota. The affinity may be a millisecond old, unless recounted. */
 cw_status allowed_threads(int wanted, int *threads);
+void recount_cores(void);
 
 double seconds_now(void);
 

@@ -9,6 +9,8 @@
 
 #include "core/pool.h"
 
+#define RECOUNT_SECONDS 1e-3
+
 static int quota_threads = INT_MAX;
 
 /* Reads up to two numbers from a file in a cgroup's folder. */
@@ -63,6 +65,25 @@ static int least(int a, long b) {
     return b > 0 && b < a ? (int)b : a;
 }
 
+static int count_cores(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
+    cpu_set_t set;
+    long cores =
+        sched_getaffinity(0, sizeof set, &set) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&set);
+    return least(quota_threads, cores > 0 ? cores : 1);
+}
+
+/* Asking the system is a large part of a tiny call. */
+static _Thread_local struct {
+    int cores;
+    double until;
+} recent;
+
+void recount_cores(void) {
+    recent.until = 0;
+}
+
 cw_status allowed_threads(int wanted, int *threads) {
     if (wanted < 0)
         return FAIL(CW_ERROR_ARGUMENT, "threads is %d, but cannot be negative", wanted);
@@ -75,11 +96,11 @@ cw_status allowed_threads(int wanted, int *threads) {
                         "CUBEWARP_THREADS is '%.40s', but must be a whole number from 1", text);
         wanted = least(wanted ? wanted : INT_MAX, cap);
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_quota);
-    cpu_set_t set;
-    long cores =
-        sched_getaffinity(0, sizeof set, &set) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&set);
-    *threads = least(least(quota_threads, cores > 0 ? cores : 1), wanted);
+    const double now = seconds_now();
+    if (now >= recent.until) {
+        recent.cores = count_cores();
+        recent.until = now + RECOUNT_SECONDS;
+    }
+    *threads = least(recent.cores, wanted);
     return CW_OK;
 }

@@ -18,6 +18,7 @@ static cw_status describe_cpu(cw_device_info *info) {
                              .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) *
                                        (uint64_t)sysconf(_SC_PAGESIZE)};
     snprintf(info->model, sizeof info->model, "%s", isa_names[best_isa()]);
+    recount_cores();
     return allowed_threads(0, &info->units);
 }
 

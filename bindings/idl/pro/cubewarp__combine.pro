@@ -8,8 +8,8 @@ function cubewarp__frames_of, array, name
   address = 0LL
   status = call_external(cubewarp__library(), 'cubewarp_idl_address', array, address)
   count = n_elements(array) / (shape[0] * shape[1])
-  rows = lon64arr(5, count)
-  for i = 0LL, count - 1 do rows[5 * i] = [address, size(array, /type), shape[0:1], i]
+  rows = rebin([address, size(array, /type), shape[0:1], 0], 5, count, /sample)
+  rows[4, 0] = l64indgen(1, count)
   return, rows
 end
 

@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._columns import Columns, memory_of, moved_type, take_apart
 from ._dispatch import is_dask
+from ._host import empty_on_host
 from ._kinds import HOST, Kind, kind_of_out
 from ._types import COMPLEX32, native
 
@@ -35,14 +36,14 @@ def _number(data: Any, value: Any) -> Any:
     return value.item() if hasattr(value, "item") else value
 
 
-def _test(data: Any, chooser: Columns, op: Op | None, value: Any) -> _Test:
+def _test(data: Any, kind: Kind, array: Any, op: Op | None, value: Any) -> _Test:
     """NumPy's scalars bring their own precision to a comparison, and Python's bring none."""
     is_plain = type(value) is float or (type(value) is int and -(2**63) <= value < 2**64)
     if value is None or (is_plain and not hasattr(data, "unit")):
         return "nonzero" if op is None else op, value, None, 0
     pair = op == "between" and isinstance(value, list | tuple) and len(value) == 2
     numbers = [_number(data, item) for item in (value if pair else (value, None))]
-    dtype = chooser.kind.dtype_of(chooser.arrays[0])
+    dtype = kind.dtype_of(array)
     dtype = np.dtype(np.float16) if dtype == COMPLEX32 else dtype
     typed = [item.dtype for item in numbers if isinstance(item, np.number)]
     precision = 0
@@ -136,6 +137,24 @@ class _Job:
         return out[:count] if place is not None else self.main.rebuild(out[:count])
 
 
+def _one_from_ndarray(array: Any, test: _Test | None, values: Any, options: _Options) -> Any:
+    """What `_Job.anew` gives for numbers of one shape, or else indices, in half of its time."""
+    native(array.dtype)
+    dtype, made = _INDEX if values is None else native(values.dtype), []
+
+    def prepare(count: int) -> Any:
+        made.append(out := empty_on_host((count,), dtype))
+        indices, moved = (out, None) if values is None else (None, out)
+        return [(False, (indices, None, None, values, moved))]
+
+    _core.select_anew(array, test, options, 0, prepare)
+    return made[0]
+
+
+def _is_plain(data: Any) -> bool:
+    return type(data) is np.ndarray and data.ndim > 0 and data.dtype.kind in "biufc"
+
+
 def _kind_of_out(kind: Kind, out: Any) -> Kind:
     own = kind_of_out(kind, out)
     if own is None:
@@ -147,7 +166,7 @@ def _tested(data: Any, op: Op | None, value: Any, values: Any, options: _Options
     """`values` is the array to select from, which may be the data, or None."""
     chooser = take_apart(data)
     source = None if values is None else chooser if values is data else take_apart(values)
-    test = _test(data, chooser, op, value)
+    test = _test(data, chooser.kind, chooser.arrays[0], op, value)
     if len(chooser.arrays) > 1:  # a masked element never passes
         flags = np.zeros(chooser.arrays[0].shape, bool)
         flags.flat[_Job(chooser, test, None, options).anew([_INDICES], False)] = True
@@ -207,8 +226,10 @@ def where(
     `complement` gives a pair: the kept elements, and all the others. With `out`, which must be
     long enough, the result is its first part.
     """
-    _one_result(out, complement=complement)
     options: _Options = {"device": device, "threads": threads}
+    if out is None and not (coordinates or complement) and _is_plain(data):
+        return _one_from_ndarray(data, _test(data, HOST, data, op, value), None, options)
+    _one_result(out, complement=complement)
     if is_dask(data):
         from ._select_dask import where_lazily
 
@@ -234,8 +255,10 @@ def compact(
     With `mask`, the test is of that array instead. Its shape is the data's, or the first part of
     it: the other axes then make up records that move whole, as do structures and strings.
     """
-    _one_result(out, complement=complement)
     options: _Options = {"device": device, "threads": threads}
+    if out is None and mask is None and not complement and _is_plain(data):
+        return _one_from_ndarray(data, _test(data, HOST, data, op, value), data, options)
+    _one_result(out, complement=complement)
     if is_dask(data):
         from ._select_dask import compact_lazily
 
@@ -259,8 +282,11 @@ def expand(
     `counts` is one integer for all, or has the shape that `compact` allows a mask. `index` adds
     each copy's flat index in `counts` to the result, and `rank` its number among its like, from 0.
     """
-    _one_result(out, index=index, rank=rank)
     options: _Options = {"device": device, "threads": threads}
+    is_plain = _is_plain(values) and _is_plain(counts) and values.shape == counts.shape
+    if is_plain and out is None and not (index or rank):
+        return _one_from_ndarray(counts, None, values, options)
+    _one_result(out, index=index, rank=rank)
     if is_dask(values):
         from ._select_dask import expand_lazily
 

@@ -10,8 +10,9 @@
 #define CFITSIO_FUNCTIONS(X)                                                                       \
     X(fits_init_cfitsio)                                                                           \
     X(fits_init_randoms)                                                                           \
-    X(ffcmsg) X(fits_hcompress64) X(fits_hdecompress64) X(pl_l2pi) X(fits_quantize_float)          \
-        X(fits_quantize_double)
+    X(ffcmsg)                                                                                      \
+    X(fits_hcompress64)                                                                            \
+    X(fits_hdecompress64) X(pl_l2pi) X(fits_quantize_float) X(fits_quantize_double)
 #define CFITSIO_POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 
 extern struct cfitsio_functions { CFITSIO_FUNCTIONS(CFITSIO_POINTER) } cfitsio;

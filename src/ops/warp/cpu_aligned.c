@@ -9,6 +9,22 @@
 
 enum { MAX_STEP = 2, LINE = MAX_STEP * ALIGNED_WIDTH + 4 * MOST_LANES, BOX_REACH = 2 };
 
+/* A box that bins by 2 on both axes. Its outer taps have no weight, and are left out. */
+enum { FILTER_PAIR = FILTER_COUNT };
+
+static int filter_of(const tile *t) {
+    const axis_map *x = t->map->axis, *y = x + 1;
+    const u64 half = (u64)1 << 63;
+    const bool bins = t->job->kind.by.filter == FILTER_BOX && x->per_column.whole == 2 &&
+                      y->per_row.whole == 2 && !(x->per_column.fraction | y->per_row.fraction) &&
+                      x->origin.fraction == half && y->origin.fraction == half;
+    return bins ? FILTER_PAIR : t->job->kind.by.filter;
+}
+
+CW_INLINE bool is_box(int filter) {
+    return filter == FILTER_BOX || filter == FILTER_PAIR;
+}
+
 bool suits_aligned(const warp_job *job, const frame_map *map) {
     const method by = job->kind.by;
     const bool is_short_box = by.filter == FILTER_BOX && map->axis[0].reach == BOX_REACH &&
@@ -30,11 +46,11 @@ CW_INLINE int first_tap(int filter) {
 }
 
 CW_INLINE void find_weights(const tile *t, int filter, int axis, vreal part, vreal *weight) {
-    if (filter == FILTER_BOX) {
+    if (is_box(filter)) {
         CW_UNROLL
-        for (int k = 0; k < 2 * BOX_REACH; k++)
-            weight[k] = stretched_weight(filter, &t->job->how, &t->map->axis[axis],
-                                         (real)(k + 1 - BOX_REACH) - part);
+        for (int k = 0; k < taps_of(filter); k++)
+            weight[k] = stretched_weight(FILTER_BOX, &t->job->how, &t->map->axis[axis],
+                                         (real)(k + first_tap(filter)) - part);
     } else if (filter != FILTER_NEAREST) {
         tap_weights(filter, &t->job->how, part, weight);
     }
@@ -77,7 +93,7 @@ CW_INLINE const real *row_at(const tile *t, const aligned_columns *plan, i64 y) 
 /* Only a box uses `tap_weight`, or the total weight. */
 CW_INLINE weighed combine(int filter, int taps, const vreal *weight, const vreal *tap,
                           real tap_weight) {
-    if (filter != FILTER_BOX)
+    if (!is_box(filter))
         return weighed_of(taps == 1 ? tap[0] : sum_of_products(taps, weight, tap), 1);
     weighed total = weighed_of(v_real(0), 0);
     CW_UNROLL
@@ -105,12 +121,15 @@ CW_INLINE column_sums sum_down(const tile *t, const aligned_columns *plan, fixed
         row[k] = row_at(t, plan, y.whole + first_tap(filter) + k);
     real *const plain = line + plan->plain.first;
     const i64 ahead = (t->map->axis[1].per_row.whole < 0 ? -2
+                       : filter == FILTER_PAIR           ? 2
                        : filter == FILTER_BOX            ? 2 * ALIGNED_ROWS
                                                          : taps + 1) *
                       (t->base ? t->pitch * (i64)sizeof(real) : t->in.from.stride[1]);
     for (int next = 0; next < columns; next += LANES) {
         const int i = next < last ? next : last;
         prefetch((uintptr_t)(row[0] + i) + (u64)ahead);
+        if (filter == FILTER_PAIR)
+            prefetch((uintptr_t)(row[1] + i) + (u64)ahead);
         CW_UNROLL
         for (int k = 0; k < taps; k++)
             tap[k] = v_load(row[k] + i);
@@ -131,10 +150,17 @@ CW_INLINE column_sums sum_down(const tile *t, const aligned_columns *plan, fixed
 }
 
 /* How a vector of pixels gets its taps from a line. */
-typedef enum reading { ONE_LOAD, LOAD_A_TAP, GATHER } reading;
+typedef enum reading { ONE_LOAD, LOAD_A_TAP, IN_TURN, GATHER } reading;
 
 CW_INLINE void read_line(const real *first, const word *offset, vword index, int taps, reading by,
                          vreal *tap) {
+    if (by == IN_TURN) {
+        CW_UNROLL
+        for (int k = 0; k < taps; k++)
+            tap[k] = v_load(first + k * LANES);
+        v_transpose(tap, taps);
+        return;
+    }
     if (by == GATHER) {
         const cursor at = {SCATTERED, first, 0, 0, offset, NULL, 0};
         const int count = piece_count(at, taps);
@@ -165,7 +191,7 @@ CW_INLINE bool sum_across(const aligned_columns *plan, const column_sums *line, 
         uintptr_t ahead = to.ahead + (u64)i * to.ahead_stride[0];
         for (int j = 0; j < rows; j++, value += to.pitch, ahead += to.ahead_stride[1]) {
             prefetch(ahead);
-            if (by != ONE_LOAD) /* an enlargement reads little */
+            if (by != ONE_LOAD && by != IN_TURN) /* an enlargement reads little */
                 prefetch_far(line[j].ahead + start * sizeof(real));
             if (filter == FILTER_BOX)
                 prefetch_far(line[j].ahead + start * sizeof(real) + CACHE_LINE);
@@ -173,8 +199,8 @@ CW_INLINE bool sum_across(const aligned_columns *plan, const column_sums *line, 
             const weighed total = combine(filter, taps, weight, tap, line[j].weight);
             vreal sum = total.sum;
             if (filter != FILTER_NEAREST) {
-                sum = filter == FILTER_BOX ? sum / total.weight
-                                           : restore_gain((method){.filter = filter}, sum);
+                sum = is_box(filter) ? sum / total.weight
+                                     : restore_gain((method){.filter = filter}, sum);
                 any = v_or(any, v_is_nan(sum));
             }
             v_store(i + LANES <= to.columns ? value : rest + j * LANES, sum);
@@ -192,6 +218,8 @@ CW_INLINE bool sample_by(const tile *t, const aligned_columns *plan, const fixed
             filter == FILTER_NEAREST && j && row[j][1].whole == row[j - 1][1].whole;
         line[j] = repeats ? line[j - 1] : sum_down(t, plan, row[j][1], filter, sums[j]);
     }
+    if (filter == FILTER_PAIR)
+        return sum_across(plan, line, rows, filter, IN_TURN, to, rest);
     if (plan->spread + taps_of(filter) <= LANES)
         return sum_across(plan, line, rows, filter, ONE_LOAD, to, rest);
     if (plan->spread < LANES)
@@ -207,6 +235,7 @@ CW_INLINE bool sample_by(const tile *t, const aligned_columns *plan, const fixed
     case FILTER_LANCZOS3: ACTION(FILTER_LANCZOS3); break;                                          \
     case FILTER_LANCZOS4: ACTION(FILTER_LANCZOS4); break;                                          \
     case FILTER_BOX: ACTION(FILTER_BOX); break;                                                    \
+    case FILTER_PAIR: ACTION(FILTER_PAIR); break;                                                  \
     case FILTER_SPLINE3: ACTION(FILTER_SPLINE3); break;                                            \
     default: ACTION(FILTER_SPLINE5); break;
 
@@ -236,7 +265,7 @@ void plan_aligned(const tile *t, const rect *taps, aligned_columns *plan) {
                                  source_index(from, 0, taps->first[0] + plain.first);
     }
 #define PLAN(filter) plan_by(t, shift, plan, filter)
-    switch (t->job->kind.by.filter) { FILTER_CASES(PLAN) }
+    switch (filter_of(t)) { FILTER_CASES(PLAN) }
 }
 
 bool sample_aligned(const tile *t, const aligned_columns *plan, const fixed (*row)[3], int rows,
@@ -245,7 +274,7 @@ bool sample_aligned(const tile *t, const aligned_columns *plan, const fixed (*ro
     real rest[ALIGNED_ROWS * LANES];
     bool any_missing;
 #define SAMPLE(filter) any_missing = sample_by(t, plan, row, rows, to, rest, filter)
-    switch (by.filter) { FILTER_CASES(SAMPLE) }
+    switch (filter_of(t)) { FILTER_CASES(SAMPLE) }
     const int left = to.columns % LANES;
     for (int j = 0; left && j < rows; j++)
         memcpy(to.values + j * to.pitch + to.columns - left, rest + j * LANES,

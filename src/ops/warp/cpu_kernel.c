@@ -35,6 +35,7 @@ typedef struct walk {
     writer out;
     u8 *output; /* the job's first pixel */
     bool stream, prefers_stage, prefetches;
+    bool keeps_bits; /* decoding and encoding would change nothing */
     real *stage;
     i64 size[3]; /* of a whole tile */
     stencil whole, partial;
@@ -120,6 +121,15 @@ static bool is_plain(const source *from, const rect *taps) {
     return true;
 }
 
+/* Where there are bounds, a nearest pixel that is not in the image gives the fill value. */
+static rect within_image(const source *from, rect taps) {
+    for (int axis = 0; axis < 3; axis++) {
+        taps.first[axis] = most_of(taps.first[axis], 0);
+        taps.end[axis] = least_of(taps.end[axis], from->size[axis]);
+    }
+    return taps;
+}
+
 static const u8 *address_of(const reader *in, i64 x, i64 y) {
     return in->data + (x - in->from.start[0]) * in->from.stride[0] +
            (y - in->from.start[1]) * in->from.stride[1];
@@ -160,6 +170,7 @@ static void reach_taps(walk *w, const rect *area, const rect *taps) {
     memcpy(t->corner, taps->first, sizeof t->corner);
     t->pitch = from->stride[1] / (i64)sizeof(real);
     t->plane_pitch = from->stride[2] / (i64)sizeof(real);
+    t->stored = 0;
     if (w->by == ALIGNED) {
         t->base = NULL;
         if (!aligns_in_place(&t->in, taps))
@@ -171,14 +182,28 @@ static void reach_taps(walk *w, const rect *area, const rect *taps) {
         reads *= 2 * (double)t->map->axis[axis].reach * (double)rect_length(area, axis);
     bool can_stage =
         fits_stage(columns, rows, depth) && (double)(columns * rows * depth) <= 16 * reads;
-    if (!(can_stage && w->prefers_stage) && holds_reals(&t->in) && is_plain(from, taps) &&
-        columns + (rows - 1) * t->pitch + (depth - 1) * t->plane_pitch < INT32_MAX)
-        t->base = (const real *)address_of(&t->in, taps->first[0], taps->first[1]) +
-                  (taps->first[2] - from->start[2]) * t->plane_pitch;
-    else if (can_stage)
+    const i64 size = format_size(t->in.format);
+    const rect read = w->keeps_bits && t->job->bounded ? within_image(from, *taps) : *taps;
+    t->base = NULL;
+    if ((w->keeps_bits || holds_reals(&t->in)) && !(can_stage && w->prefers_stage) &&
+        is_plain(from, &read) &&
+
+        (double)columns + ((double)(rows - 1) * (double)from->stride[1] +
+                           (double)(depth - 1) * (double)from->stride[2]) /
+                              (double)size <
+            INT32_MAX) {
+        i64 offset = 0;
+        for (int axis = 0; axis < 3; axis++)
+            offset += (taps->first[axis] - from->start[axis]) * from->stride[axis];
+        t->pitch = from->stride[1] / size;
+        t->plane_pitch = from->stride[2] / size;
+        if (w->keeps_bits)
+            t->stored = (uintptr_t)t->in.data + (u64)offset;
+        else
+            t->base = (const real *)(t->in.data + offset);
+    } else if (can_stage) {
         fill_stage(w, area, taps);
-    else
-        t->base = NULL;
+    }
 }
 
 static void plan_lookahead(walk *w, i64 x, i64 y) {
@@ -231,13 +256,15 @@ static span narrow_span(span kept, const fixed *term, fixed row, fixed limit, bo
     bool keeps_first = KEEPS(low);
     if (keeps_first == KEEPS(high))
         return keeps_first ? kept : (span){0, 0};
-    while (high - low > 1) {
-        int middle = (low + high) / 2;
-        if (KEEPS(middle) == keeps_first)
-            low = middle;
-        else
-            high = middle;
-    }
+    const double from = fixed_value(term[low]), rise = fixed_value(term[high]) - from;
+    const double share = (fixed_value(limit) - fixed_value(row) - from) / rise;
+    high = share > 0 && share < 1 ? low + 1 + (int)(share * (high - low - 1))
+           : share > 0            ? high
+                                  : low + 1;
+    while (KEEPS(high) == keeps_first)
+        high++;
+    while (KEEPS(high - 1) != keeps_first)
+        high--;
     return keeps_first ? (span){kept.first, high} : (span){high, kept.end};
 }
 
@@ -251,13 +278,13 @@ static span unfilled_span(const tile *t, const fixed row[3]) {
     return kept;
 }
 
-/* Puts the fill value where it is due in a packed row. Returns the rest. */
-static span fill_ends(const walk *w, const fixed row[3], u8 *packed) {
+/* Puts the fill value in a packed row, but for `kept`. */
+static void fill_ends(const walk *w, span kept, u8 *packed) {
     const int size = format_size(w->out.format);
-    const span kept = unfilled_span(&w->t, row);
-    fill_numbers(packed, kept.first, size, w->out.code.fill);
-    fill_numbers(packed + kept.end * size, w->t.width - kept.end, size, w->out.code.fill);
-    return kept;
+    if (kept.first)
+        fill_numbers(packed, kept.first, size, w->out.code.fill);
+    if (kept.end < w->t.width)
+        fill_numbers(packed + kept.end * size, w->t.width - kept.end, size, w->out.code.fill);
 }
 
 /* Copies a row but for its missing results within `kept`. */
@@ -268,29 +295,41 @@ static void write_valid(const walk *w, span kept, const real *value, const u8 *p
             copy_number(to + i * w->t.job->out.stride[0], packed + i * size, size);
 }
 
-/* Writes rows of values, and the fill value where it is due. */
+/* Rows of values as the output stores them, with the fill value where it is due. `kept` receives
+ * the other columns. */
+static void pack_rows(const walk *w, coverage cover, const fixed (*row)[3], int rows,
+                      const real *value, u8 *to, i64 stride, bool stream, span *kept) {
+    for (int j = 0; j < rows; j++)
+        kept[j] = cover == SOME_FILL ? unfilled_span(&w->t, row[j]) : (span){0, w->t.width};
+    if (w->t.stored)
+        pick_rows(&w->t, row, kept, rows, to, stride);
+    else
+        encode_rows(&w->out, value, w->t.width, rows, to, stride, stream);
+    for (int j = 0; cover == SOME_FILL && j < rows; j++)
+        fill_ends(w, kept[j], to + j * stride);
+}
+
+/* Writes rows of values, at most MAX_BATCH unless all is fill. */
 static void write_rows(const walk *w, coverage cover, const fixed (*row)[3], int rows,
                        const real *value, u8 *to) {
     const int width = w->t.width, size = format_size(w->out.format), bytes = width * size;
     const i64 *stride = w->t.job->out.stride;
     const bool only_valid = w->t.job->only_valid && cover != ALL_FILL;
+    span kept[MAX_BATCH];
     if (cover != ALL_FILL && !only_valid && stride[0] == size &&
-        (!w->stream || (cover == NO_FILL && stride[1] % CACHE_LINE == 0))) {
-        encode_rows(&w->out, value, width, rows, to, stride[1], w->stream);
-        for (int j = 0; cover == SOME_FILL && j < rows; j++)
-            fill_ends(w, row[j], to + j * stride[1]);
+        (!w->stream || (cover == NO_FILL && stride[1] % CACHE_LINE == 0 && !w->t.stored))) {
+        pack_rows(w, cover, row, rows, value, to, stride[1], w->stream, kept);
         return;
     }
     _Alignas(CACHE_LINE) u8 buffer[MAX_WIDTH * sizeof(word)];
     if (cover == ALL_FILL)
         fill_numbers(buffer, width, size, w->out.code.fill);
     else
-        encode_rows(&w->out, value, width, rows, buffer, bytes, false);
+        pack_rows(w, cover, row, rows, value, buffer, bytes, false, kept);
     for (int j = 0; j < rows; j++) {
-        u8 *packed = buffer + (cover == ALL_FILL ? 0 : j * bytes);
-        const span kept = cover == SOME_FILL ? fill_ends(w, row[j], packed) : (span){0, width};
+        const u8 *packed = buffer + (cover == ALL_FILL ? 0 : j * bytes);
         if (only_valid)
-            write_valid(w, kept, value + j * whole_lanes(width), packed, to + j * stride[1]);
+            write_valid(w, kept[j], value + j * whole_lanes(width), packed, to + j * stride[1]);
         else if (w->stream)
             stream_bytes(to + j * stride[1], packed, (size_t)bytes);
         else
@@ -339,7 +378,8 @@ static void run_plane(walk *w, const rect *area, i64 z, coverage cover) {
         prefetch_rows(w, prefetch_step);
         u8 *to = output_at(w, area->first[0], area->first[1] + done, z);
         prefetch_output(w, (uintptr_t)to + (u64)(rows * t->job->out.stride[1]), rows);
-        sample_rows(t, row, rows, value);
+        if (!t->stored)
+            sample_rows(t, row, rows, value);
         write_rows(w, cover, row, rows, value, to);
     }
 }
@@ -387,7 +427,7 @@ static void run_aligned(walk *w, const rect *area, const rect *taps, coverage co
             is_direct = !sample_aligned(t, &w->aligned, row, rows, output);
         }
         for (int j = 0; is_direct && cover == SOME_FILL && j < rows; j++)
-            fill_ends(w, row[j], to + j * stride[1]);
+            fill_ends(w, unfilled_span(t, row[j]), to + j * stride[1]);
         if (is_direct)
             continue;
         if (w->stream)
@@ -482,17 +522,30 @@ static bool tile_fits(const walk *w) {
                       w->t.job->kind.by.volume ? (i64)footprint_length(&axis[2], w->size) : 1);
 }
 
+static bool keeps_bits(const walk *w) {
+    const warp_job *job = w->t.job;
+    return job->kind.by.filter == FILTER_NEAREST && !job->kind.scaled && !job->only_valid &&
+           job->in.format == job->out.format && job->in.swapped == job->out.swapped &&
+           !w->t.in.from.has_blank && !w->out.code.has_blank && !w->out.code.changes_sign &&
+           lies_in_rows(&w->t.in);
+}
+
 static void choose_tiles(walk *w, const rect *block) {
     const axis_map *axis = w->t.map->axis;
     const double climb =
         fabs(fixed_value(axis[1].per_column)) + fabs(fixed_value(axis[2].per_column));
     const double along = fixed_value(axis[0].per_column);
     w->t.has_runs = (climb + fabs(along - 1)) * whole_lanes(1) < 0.75;
+    /* Reals are as quick by vectors where those are runs, or are streamed. */
+    w->keeps_bits = keeps_bits(w) && !(holds_reals(&w->t.in) && (w->t.has_runs || w->stream));
+    const int read_size = w->keeps_bits ? format_size(w->t.in.format) : (int)sizeof(real);
     /* At a stride that is a large power of two, the lines of one column share a cache set. */
     const double lines =
         (double)(axis[1].reach * (w->t.job->kind.by.volume ? 2 * axis[2].reach : 1));
     w->prefers_stage = w->t.in.from.stride[1] % (8 * CACHE_LINE) == 0 &&
-                       climb * CACHE_LINE / sizeof(real) > fabs(along) * (CACHE_WAYS - lines);
+                       climb * CACHE_LINE / read_size > fabs(along) * (CACHE_WAYS - lines);
+
+    w->t.stored = 0;
     i64 *size = w->size;
     const warp_job *job = w->t.job;
     w->by = suits_aligned(job, w->t.map)      ? ALIGNED

@@ -1,4 +1,5 @@
 /* The CPU's inner loops. Compiled once for each instruction set and precision. */
+#include "cpu/bytes.h"
 #include "cpu/cursor.h"
 #include "ops/warp/cpu_tile.h"
 
@@ -214,6 +215,32 @@ void mend_rows(const tile *t, const fixed (*row)[3], int rows, real *values) {
     const batch b = {t, row, rows, values, offsets};
     find_offsets(b, 2, offsets);
     mend_near(b);
+}
+
+CW_INLINE void pick_each(batch b, const span *kept, u8 *to, i64 stride, int size) {
+    const uintptr_t corner = b.t->stored;
+    for (int j = 0; j < b.rows; j++, to += stride, b.offsets += whole_lanes(b.t->width)) {
+#pragma GCC unroll 8
+        for (i64 i = kept[j].first, end = kept[j].end; i < end; i++)
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): the corner may lie outside the image
+            copy_number(to + i * size, (const u8 *)(corner + (u64)b.offsets[i] * (u64)size), size);
+    }
+}
+
+void pick_rows(const tile *t, const fixed (*row)[3], const span *kept, int rows, u8 *to,
+               i64 stride) {
+    _Alignas(CACHE_LINE) word offsets[MAX_WIDTH];
+    const batch b = {t, row, rows, NULL, offsets};
+    if (t->job->kind.by.volume)
+        find_offsets(b, 3, offsets);
+    else
+        find_offsets(b, 2, offsets);
+    switch (format_size(t->in.format)) {
+    case 1: pick_each(b, kept, to, stride, 1); break;
+    case 2: pick_each(b, kept, to, stride, 2); break;
+    case 4: pick_each(b, kept, to, stride, 4); break;
+    default: pick_each(b, kept, to, stride, 8); break;
+    }
 }
 
 void sample_rows(const tile *t, const fixed (*row)[3], int rows, real *values) {

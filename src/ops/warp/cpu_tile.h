@@ -23,6 +23,7 @@ typedef struct tile {
     bool has_runs;        /* neighbours in the output are often neighbours in the input */
     /* The taps as reals, from the corner of the footprint; NULL where they are read one by one. */
     const real *base;
+    uintptr_t stored; /* if not 0, that corner in the image, whose pixels move as they are */
     i64 corner[3], pitch, plane_pitch;
     /* The column terms again, repeating the last up to a multiple of LANES. */
     _Alignas(CACHE_LINE) word fraction[3][MAX_WIDTH];
@@ -33,13 +34,20 @@ CW_INLINE word top_of(u64 fraction) {
     return (word)(fraction >> (64 - WORD_BITS));
 }
 
+/* Whether the input is a plain array of numbers, with packed rows. */
+static inline bool lies_in_rows(const reader *in) {
+    const source *from = &in->from;
+    const int size = format_size(in->format);
+    return from->part == PART_ALONE && from->stride[0] == size && from->stride[1] >= 0 &&
+           from->stride[2] >= 0 &&
+           (((uintptr_t)in->data | (u64)(from->stride[1] | from->stride[2])) & (u64)(size - 1)) ==
+               0;
+}
+
 /* Whether the input is already an array of reals. */
 static inline bool holds_reals(const reader *in) {
-    const source *from = &in->from;
     return in->format >= FORMAT_F32 && format_size(in->format) == sizeof(real) && !in->swapped &&
-           from->part == PART_ALONE && from->stride[0] == sizeof(real) && from->stride[1] >= 0 &&
-           from->stride[2] >= 0 &&
-           ((uintptr_t)in->data | (u64)(from->stride[1] | from->stride[2])) % sizeof(real) == 0;
+           lies_in_rows(in);
 }
 
 /* Multiplies some rows of values by the map's gain. */
@@ -53,6 +61,7 @@ static inline void apply_gain(const tile *t, int rows, real *values) {
 
 #define sample_rows VARIANT(sample_rows)
 #define mend_rows VARIANT(mend_rows)
+#define pick_rows VARIANT(pick_rows)
 
 /* The values of some rows, given their terms. Each is padded to a multiple of LANES, and together
  * they are at most MAX_WIDTH. */
@@ -60,6 +69,11 @@ void sample_rows(const tile *t, const fixed (*row)[3], int rows, real *values);
 
 /* Applies the rules for missing pixels to such values, if the taps are reals. */
 void mend_rows(const tile *t, const fixed (*row)[3], int rows, real *values);
+
+/* The nearest pixels of a tile with `stored`, into packed rows that are `stride` bytes apart. Only
+ * each row's `kept` columns are read and written. */
+void pick_rows(const tile *t, const fixed (*row)[3], const span *kept, int rows, u8 *to,
+               i64 stride);
 
 /* ---- cpu_aligned.c ---- */
 
