@@ -1,8 +1,8 @@
 /* The library as a whole. */
 #include "core/pool.h"
+#include "device/kept.h"
 #include "device/memory.h"
 #include "gpu/gpu.h"
-#include "ops/convolve/kept.h"
 
 const char *cw_version(void) {
     return CW_VERSION;

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -79,6 +80,12 @@ class Operation:
     def files(self) -> dict[str, tuple[Array, Any]]:
         """What the command reads: data and header by name."""
         return {"data.fits": (self.data, None)}
+
+    def write(self, path: Path) -> None:
+        """Writes with astropy what the command writes."""
+        from astropy.io import fits
+
+        fits.writeto(path, self.arrays["out"])
 
     def peers(self) -> dict[str, Call]:
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 import ctypes as c
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,15 @@ class Where(Operation):
 
     def command(self) -> list[str]:
         return ["where", "data.fits", f"--less={self.limit}"]
+
+    def write(self, path: Path) -> None:
+        from astropy.io import fits
+
+        indices = self.arrays["out"]
+        places = np.unravel_index(indices, self.data.shape)[::-1]
+        table = np.rec.fromarrays([*places, self.data.ravel()[indices]])
+        table = table.astype(table.dtype.newbyteorder(">"))
+        fits.writeto(path, table.view(np.uint8))  # in a fraction of the time of astropy's tables
 
     def peers(self) -> dict[str, Call]:
         return {"NumPy": partial(self.in_numpy, np, Arrays(**self.arrays))}

@@ -251,7 +251,7 @@ class Trial:
             self.run([sys.executable, "-S", "-c", ""], device)
             for name, (data, _) in files.items():
                 np.asarray(fits.getdata(self.folder / name), data.dtype)
-            fits.writeto(result, self.job.arrays["out"])
+            self.job.write(result)
 
         seconds, peer = self.time_files(ours), self.host_peer
         if not peer:

@@ -139,7 +139,7 @@ static cw_status write_filtered(image_job job, const filtering *f, hdu_entry *hd
         *obstacle = 0;
     }
     job.input = &file;
-    job.options.hdus = ""; /* so that the rest are named as not asked for */
+
     return write_moved_file(&job, chosen, path);
 }
 

@@ -88,7 +88,9 @@ static cw_status copy_hdu(const image_job *job, output *out) {
     const hdu_entry *hdu = &job->input->hdus[job->image->index];
     if (job->image->kind == CW_FITS_IMAGE || job->image->kind == CW_FITS_CONSTANT)
         job_note(job, "copied unmoved: %s",
-                 job->options.hdus ? "it was not asked for" : "its shape is not the first image's");
+                 job->options.hdus ? "it was not asked for"
+                 : job->filter     ? "its shape or name is not the first image's"
+                                   : "its shape is not the first image's");
     return output_copy(out, job->input->descriptor, hdu->start, hdu->end - hdu->start);
 }
 

@@ -205,4 +205,5 @@ const gpu_driver cuda_driver = {.name = "cuda",
                                 .build = build,
                                 .unload = unload,
                                 .launch = launch_kernel,
-                                .buffers_are_addresses = true};
+                                .buffers_are_addresses = true,
+                                .takes_small_pieces = true};

@@ -53,6 +53,7 @@ typedef struct gpu_driver {
     void (*unload)(cw_device *device, gpu_kernel *kernel);
     cw_status (*launch)(cw_device *device, void *queue, gpu_kernel *kernel, const launch *how);
     bool buffers_are_addresses;
+    bool takes_small_pieces; /* calls from many threads at once cost it little */
 } gpu_driver;
 
 extern const gpu_driver cuda_driver, opencl_driver;

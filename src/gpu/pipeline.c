@@ -1,12 +1,20 @@
 #include "gpu/pipeline.h"
 
-enum { SLOTS_PER_THREAD = 2, GRANULE = 256 << 10 };
+enum { SLOTS_PER_THREAD = 2, GRANULE = 256 << 10, LEAST_PIECES = 8 };
 
 typedef struct flow {
     cw_device *device;
     const pipeline *line;
     int slots_per_thread;
 } flow;
+
+int64_t piece_bytes(const cw_device *device, double bytes) {
+    int64_t piece = PIECE_BYTES;
+    while (device->driver->takes_small_pieces && piece > GRANULE &&
+           (double)piece * LEAST_PIECES > bytes)
+        piece /= 2;
+    return piece;
+}
 
 static void release_crossing(cw_device *device, crossing *side) {
     if (side->buffer)

@@ -11,6 +11,9 @@
 /* Sizes that keep the bus busy and the ring small. */
 enum { PIECE_BYTES = 2 << 20, PIECE_INPUT_BYTES = 5 << 20 };
 
+/* For a job of so many bytes. A small one is cut finer, so that more threads copy. */
+int64_t piece_bytes(const cw_device *device, double bytes);
+
 typedef struct pipeline {
     int64_t pieces;
     size_t in_bytes, out_bytes; /* the most that one piece needs of its slot */

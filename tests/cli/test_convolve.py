@@ -65,6 +65,7 @@ def test_only_the_science_images_change(cubewarp, kernel):
     for index in (2, 3):
         assert_array_equal(out[index].data, data)
         assert f"HDU {index}" in cubewarp.said
+    assert "its shape or name is not the first image's" in cubewarp.said
     out = cubewarp.move("convolve", source, "--kernel", kernel, "--hdu", "ERR")
     assert_array_equal(out[1].data, data)
     assert_allclose(out[2].data, signal.convolve(data, KERNEL, "same"), atol=3e-5)

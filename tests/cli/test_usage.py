@@ -1,7 +1,7 @@
 """Help, wrong calls, devices and bench."""
 
 import ctypes.util
-import  json
+import json
 import os
 import re
 

@@ -157,3 +157,15 @@ def test_frames_that_share_their_passes_keep_their_own_scales_and_holes(edge):
     for at in (0, 0), (0, 699), (1, 4), (1, 5), (1, 323), (1, 324), (1, 699):
         alone = cw.deconvolve(cube[at], psf, iterations=3, edge=edge, start=start[at])
         assert_allclose(result[at], alone, rtol=1e-9)
+
+
+@pytest.mark.parametrize("device", [d.name for d in cw.devices() if not d.problem])
+@pytest.mark.parametrize("side", [20, 130])
+def test_runs_of_frames_with_one_scale_match_scikit_image(device, side):
+    psf, scales = lopsided(3, 3), np.float32([1, 1, 1, 1e20, 1e20, 1e-10, 1])[:, None, None]
+    frames = 1 + np.random.default_rng(4).random((7, side, side), np.float32)
+    cube = frames * scales if device == "cpu" else cw.to_device(frames * scales, device)
+    result = cw.deconvolve(cube, psf, iterations=2, start=0.5, device=device)
+    result = result if device == "cpu" else result.numpy()
+    expected = np.array([richardson_lucy(frame, psf, 2, clip=False) for frame in frames])
+    assert_allclose((result / scales)[:, 5:-5, 5:-5], expected[:, 5:-5, 5:-5], rtol=1e-5)

@@ -24,7 +24,7 @@ def _library() -> Any:
         return importlib.import_module("._world", __package__)
     except ImportError as error:
         raise ImportError(
-            f"world coordinates need cubewarp's FITS library, with cfitsio and wcslib: {error}"
+            f"world coordinates need cubewarp's FITS library, with wcslib: {error}"
         ) from error
 
 

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import lengths, numbers
 from ._dispatch import is_dask
-from ._kinds import dtype_of
+from ._kinds import KINDS, dtype_of
 from ._move import Shape
 from ._operands import memories, operand
 
 _FIELD, _VALUES = 0, 1
 _OWN_OPTIONS = frozenset(["weights", "taps", "mesh", "mix", "swizzle"])
+_PLAIN_OPTIONS = frozenset(["cubic_a", "device", "edge", "fill", "missing", "threads"])
+_PLAIN_TYPES = frozenset(map(np.dtype, "bBhHiIfd"))
 
 
 class PoolOptions(TypedDict, total=False):
@@ -46,6 +48,27 @@ def _mesh_steps(mesh: Any, axes: int) -> tuple[float, ...]:
     if steps.shape not in ((), (axes,)) or not (steps > 0).all():
         raise ValueError(f"mesh must be True, or 1 or {axes} steps above 0, not {mesh}")
     return tuple(np.full(axes, steps).tolist())
+
+
+def sample_plainly(field: Any, points: Any, out: Any, filter: str, options: Any) -> Any:
+    """The commonest sample in a third of the time: one layer, and arrays of one kind and, but for
+    the points, one native type. None for any other."""
+    kind = KINDS.get(type(field))
+    if not kind or type(points) is not type(field) or not _PLAIN_OPTIONS.issuperset(options):
+        return None
+    shape, dtype = tuple(points.shape), kind.dtype_of(field)
+    if shape[-1:] != (field.ndim,) or not 1 <= field.ndim <= 3 or dtype not in _PLAIN_TYPES:
+        return None
+    if out is None:
+        out = kind.empty(field, shape[:-1], dtype)
+    elif type(out) is not type(field) or out.shape != shape[:-1] or out.dtype != field.dtype:
+        return None
+    arrays = kind.memory(field, False), kind.memory(out, True), kind.memory(points, False)
+    options["filter"], queue = filter, kind.queue(field)
+    _core.on_points(
+        (*arrays, None, None, None, None), None, (), (), False, False, False, options, queue
+    )
+    return out
 
 
 @dataclass(slots=True)

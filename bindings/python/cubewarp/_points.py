@@ -11,7 +11,7 @@ from ._arguments import lengths
 from ._dispatch import as_array, is_dask, resample
 from ._kinds import dtype_of
 from ._move import Edge, Filter, Shape
-from ._point_list import PointList, PoolOptions
+from ._point_list import PointList, PoolOptions, sample_plainly
 from ._types import BOOL, complex_type
 
 
@@ -99,6 +99,9 @@ def sample(
     -------
     `out`, or a new array of the field's kind, with ``points.shape[:-1]`` for the sampled axes.
     """
+    is_plain = shape is None and dtype is None and not interleaved
+    if is_plain and (result := sample_plainly(field, points, out, filter, options)) is not None:
+        return result
     where = PointList.taken_from(options, points, interleaved)
     call = AtPoints(where, where.shape(shape), where.outputs)
     return _apply(as_array(field)[0], call, out, dtype, {**options, "filter": filter})

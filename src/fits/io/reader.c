@@ -1,5 +1,6 @@
 #include "reader.h"
 
+#include "core/numbers.h"
 #include "core/pool.h"
 #include "decode.h"
 #include "values.h"
@@ -20,17 +21,13 @@ typedef struct reading {
     int64_t units, units_a_task; /* bytes of a plain image; else tiles, counted frame by frame */
 } reading;
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static cw_status read_plain(tasks *list, int worker, void *context) {
     const reading *job = context;
     const int64_t start = job->hdu->data_start + job->first * job->frames.stride[2];
     for (int64_t task; next_task(list, worker, &task);) {
         const int64_t done = task * job->units_a_task;
         TRY(read_at(job->descriptor, start + done,
-                    (size_t)least(job->units - done, job->units_a_task),
+                    (size_t)least_of(job->units - done, job->units_a_task),
                     (char *)job->frames.data + done));
     }
     return CW_OK;
@@ -48,15 +45,15 @@ static cw_status read_patch(const reading *job, int64_t patch, decoder *d, buffe
     const int64_t columns = tiles_under(job, 0), patches = columns * tiles_under(job, 1);
     const int64_t column = job->corner[0] / t->tile[0] + patch % columns;
     const int64_t line = job->corner[1] / t->tile[1] + patch % patches / columns;
-    const int64_t width = least(t->tile[0], image->shape[0] - column * t->tile[0]);
-    const int64_t height = least(t->tile[1], image->shape[1] - line * t->tile[1]);
+    const int64_t width = least_of(t->tile[0], image->shape[0] - column * t->tile[0]);
+    const int64_t height = least_of(t->tile[1], image->shape[1] - line * t->tile[1]);
     int64_t tile = line * t->across[0] + column, depth = 1, layer = 0;
     int64_t frame = job->first + patch / patches, tiles_before = t->across[0] * t->across[1];
     for (int i = 2; i < image->axes; frame /= image->shape[i], tiles_before *= t->across[i++]) {
         const int64_t at = frame % image->shape[i];
         tile += at / t->tile[i] * tiles_before;
         layer += at % t->tile[i] * depth;
-        depth *= least(t->tile[i], image->shape[i] - at / t->tile[i] * t->tile[i]);
+        depth *= least_of(t->tile[i], image->shape[i] - at / t->tile[i] * t->tile[i]);
     }
 
     const int64_t *stride = job->frames.stride, count = width * height * depth;
@@ -72,8 +69,8 @@ static cw_status read_patch(const reading *job, int64_t patch, decoder *d, buffe
                     is_in_place ? (void *)(pixels + y * stride[1] + x * stride[0]) : whole->bytes);
     if (status != CW_OK)
         return FAIL(status, "cannot read tile %lld: %s", (long long)tile + 1, cw_last_error());
-    const int64_t left = -least(x, 0), right = least(width, shape[0] - x);
-    for (int64_t row = -least(y, 0); row < least(height, shape[1] - y) && !is_in_place; row++)
+    const int64_t left = -least_of(x, 0), right = least_of(width, shape[0] - x);
+    for (int64_t row = -least_of(y, 0); row < least_of(height, shape[1] - y) && !is_in_place; row++)
         memcpy(pixels + (y + row) * stride[1] + (x + left) * stride[0],
                whole->bytes + ((layer * height + row) * width + left) * stride[0],
                (size_t)((right - left) * stride[0]));
@@ -86,7 +83,7 @@ static cw_status read_tiled(tasks *list, int worker, void *context) {
     buffer whole = {0};
     cw_status status = CW_OK;
     for (int64_t task; status == CW_OK && next_task(list, worker, &task);) {
-        const int64_t end = least((task + 1) * job->units_a_task, job->units);
+        const int64_t end = least_of((task + 1) * job->units_a_task, job->units);
         for (int64_t patch = task * job->units_a_task; patch < end && status == CW_OK; patch++)
             status = read_patch(job, patch, &d, &whole);
     }
@@ -98,7 +95,7 @@ static cw_status read_tiled(tasks *list, int worker, void *context) {
 cw_status reader_frames(reader *r, int64_t first, cw_array *frames) {
     const hdu_entry *hdu = &r->file->hdus[r->image->index];
     const tiling *t = hdu->tiling;
-    const int64_t count = least(r->image->frames - first, r->group);
+    const int64_t count = least_of(r->image->frames - first, r->group);
     TRY(frames_in(&r->memory, r->image->storage.type, r->image->shape, count, frames));
     frames->byte_swapped = !t && FILE_ORDER_IS_SWAPPED;
     if (r->held == first)

@@ -12,7 +12,7 @@
 #include "core/type.h"
 #include "ops/convolve/checks.h"
 
-enum { MOST_MARGIN = 48, SETUP_PASSES = 4, ROUNDS_AHEAD = 4 };
+enum { MOST_MARGIN = 48, SETUP_PASSES = 4, ROUNDS_AHEAD = 4, TINY_PIXELS = 1 << 14 };
 enum { BATCH_FRAMES = 1024, BATCH_PIXELS = 1 << 20 }; /* small frames share their passes */
 /* The data says too little of a pixel that gives it less of its light. */
 #define LEAST_WEIGHT 1e-4
@@ -29,7 +29,7 @@ typedef struct restoration {
     bool wide;
     i64 before[3], after[3]; /* the margins */
     stencil blur, back;
-    buffer visitor, data, ratio, estimate, norm;
+    buffer visitor, fetched, data, ratio, estimate, norm;
     bool is_uniform; /* no pixel is missing or at a border, so A'(1 / A 1) is 1 */
     double gain;     /* makes the PSF's sum about 1 */
 } restoration;
@@ -54,44 +54,61 @@ static cw_array inner_estimate(const restoration *r) {
     return array_box(&r->estimate.array, r->before, r->data.array.shape);
 }
 
-/* One of a batch's frames. */
-static cw_array frame_in(const restoration *r, const cw_array *batch, i64 frame) {
-    const int axes = r->psf.axes;
-    return array_frames(batch, axes, batch->offset + frame * array_stride(batch, axes), 1, 0);
+/* Some of a batch's frames. */
+static cw_array frames_of(const restoration *r, const cw_array *batch, i64 first, i64 count) {
+    const i64 stride = array_stride(batch, r->psf.axes);
+    return array_frames(batch, r->psf.axes, batch->offset + first * stride, count, stride);
 }
 
 static i64 frames_in_batch(const restoration *r) {
     return array_length(&r->data.array, r->psf.axes);
 }
 
-/* Copies a frame to reals that are not negative, and divides them by the power of two that
- * brings the largest to between 1 and 2. */
-static cw_status load_counts(restoration *r, cw_array frame, const source *blanks, cw_array to,
-                             survey *found, int *power) {
-    for (int stores = 0; stores < 2; stores++) {
-        pass p =
-            pass_between(r->wide || arrays_need_wide(&frame, &frame), &frame, stores ? &to : NULL);
-        p.in.from.has_blank = blanks->has_blank;
-        p.in.from.blank = blanks->blank;
-        p.in.channel = CHANNEL_COUNTS;
-        p.in.scale = bits_of_real(p.wide, stores ? ldexp(1, -*power) : 1);
-        p.found = stores ? NULL : found;
-        TRY(run_map(&r->e, &p));
-        *power = stores ? *power : survey_power(*found, p.wide);
-    }
-    return CW_OK;
+/* How many frames from this one on have its power, and so can share a pass. */
+static i64 alike_from(const restoration *r, const int *powers, i64 first) {
+    i64 end = first + 1;
+    while (end < frames_in_batch(r) && powers[end] == powers[first])
+        end++;
+    return end - first;
 }
 
-/* `flags` receives each frame's. */
+/* To reals that are not negative. */
+static pass reading_counts(const restoration *r, const cw_array *frames, const source *blanks,
+                           const cw_array *to) {
+    pass p = pass_between(r->wide || arrays_need_wide(frames, frames), frames, to);
+    p.in.from.has_blank = blanks->has_blank;
+    p.in.from.blank = blanks->blank;
+    p.in.channel = CHANNEL_COUNTS;
+    return p;
+}
+
+/* Divides each frame by the power of two that brings its largest value to between 1 and 2. `flags`
+ * receives those of each frame's survey, which for tiny ones the host makes in less time than it
+ * would wait for a GPU. */
 static cw_status load_batch(restoration *r, const cw_array *batch, const source *blanks,
                             const buffer *to, int *flags, int *powers) {
-    cw_array there;
+    const i64 frames = frames_in_batch(r);
+    cw_array there, seen;
     TRY(bring_array(&r->e, r->e.where.device, batch, &r->visitor, &there));
-    for (i64 i = 0; i < frames_in_batch(r); i++) {
+    const bool are_tiny = array_count(batch, 0) <= TINY_PIXELS * frames;
+    TRY(bring_array(&r->e, are_tiny ? NULL : there.device, are_tiny ? batch : &there, &r->fetched,
+                    &seen));
+    for (i64 i = 0; i < frames; i++) {
+        const cw_array frame = frames_of(r, &seen, i, 1);
         survey found = {0};
-        TRY(load_counts(r, frame_in(r, &there, i), blanks, frame_in(r, &to->array, i), &found,
-                        powers + i));
+        pass p = reading_counts(r, &frame, blanks, NULL);
+        p.found = &found;
+        TRY(map_where_it_lies(&r->e, &frame, &p));
         flags[i] = found.flags;
+        powers[i] = survey_power(found, p.wide);
+    }
+    for (i64 i = 0, count; i < frames; i += count) {
+        count = alike_from(r, powers, i);
+        const cw_array from = frames_of(r, &there, i, count),
+                       own = frames_of(r, &to->array, i, count);
+        pass p = reading_counts(r, &from, blanks, &own);
+        p.in.scale = bits_of_real(p.wide, ldexp(1, -powers[i]));
+        TRY(run_map(&r->e, &p));
     }
     return CW_OK;
 }
@@ -168,9 +185,10 @@ static cw_status store_estimate(restoration *r, const cw_array *out, const int *
     const cw_array inner = inner_estimate(r);
     cw_array there;
     TRY(place_output(&r->e, out, &r->visitor, &there));
-    for (i64 i = 0; i < frames_in_batch(r); i++) {
-        const cw_array from = frame_in(r, &inner, i), to = frame_in(r, &there, i);
-        const cw_array data = frame_in(r, &r->data.array, i);
+    for (i64 i = 0, count; i < frames_in_batch(r); i += count) {
+        count = alike_from(r, powers, i);
+        const cw_array from = frames_of(r, &inner, i, count), to = frames_of(r, &there, i, count);
+        const cw_array data = frames_of(r, &r->data.array, i, count);
         pass p = pass_between(r->wide, &from, &to);
         store_with(&p, STORE_MASKED, &data, NULL);
         p.out.code = r->code;
@@ -277,7 +295,8 @@ static cw_status restore_on(restoration *r, const target *where) {
     r->wide = arrays_need_wide(r->in, r->out) ||
               kernel_needs_wide(&r->psf, r->options->method, where->device, r->out);
     const cw_status status = stop_engine(&r->e, restore_frames(r));
-    for (buffer **b = (buffer *[]){&r->visitor, &r->data, &r->ratio, &r->estimate, &r->norm, NULL};
+    for (buffer **b = (buffer *[]){&r->visitor, &r->fetched, &r->data, &r->ratio, &r->estimate,
+                                   &r->norm, NULL};
          *b; b++)
         release_buffer(*b);
     free_stencil(&r->blur);

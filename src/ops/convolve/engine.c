@@ -10,7 +10,7 @@
 
 VARIANT_TABLE(backend, cpu_convolution);
 
-enum { SLACK_BYTES = 128, SIZES_PER_OCTAVE = 8, LEAST_BLOCK = 4096, SMALL_COPY_BYTES = 64 << 10 };
+enum { SLACK_BYTES = 128, SMALL_COPY_BYTES = 64 << 10 };
 
 /* A block that has to be done again must not take the share back. */
 static bool report_forward(void *context, double done) {
@@ -55,15 +55,6 @@ void release_buffer(buffer *b) {
     *b = (buffer){0};
 }
 
-/* Few sizes, so that kept blocks fit later calls. */
-static size_t block_size(size_t bytes, const cw_device *device) {
-    size_t grain = LEAST_BLOCK;
-    while (grain * SIZES_PER_OCTAVE * 2 <= bytes)
-        grain *= 2;
-    const size_t rounded = (bytes / grain + 1) * grain;
-    return rounded <= device->largest_buffer ? rounded : bytes;
-}
-
 cw_status reserve_buffer(const engine *e, cw_device *device, cw_type type, const i64 shape[3],
                          buffer *b) {
     if ((double)shape[0] * (double)shape[1] * (double)shape[2] > 0x1p56)
@@ -76,8 +67,7 @@ cw_status reserve_buffer(const engine *e, cw_device *device, cw_type type, const
             TRY(await_engine(e));
         release_buffer(b);
         if (device) {
-            const i64 size = (i64)block_size(bytes, device);
-            TRY(take_kept((kept_key){&device_block, device, .count = size}, &b->block));
+            TRY(take_device_block(device, bytes, &b->block));
             data = b->block->thing;
         } else {
             TRY(borrow_scratch(NULL, bytes, &data));
@@ -97,18 +87,22 @@ static cw_status reserve_like(const engine *e, cw_device *device, const cw_array
     return CW_OK;
 }
 
-/* Large copies run on queues of their own, which know nothing of the engine's. */
-cw_status copy_in_turn(const engine *e, const cw_array *from, const cw_array *to) {
+/* Large copies run on queues of their own, which know nothing of the engine's. A small one may
+ * still be queued when this returns. */
+static cw_status start_copy(const engine *e, const cw_array *from, const cw_array *to) {
     const cw_array *host = to->device ? from : to, *there = to->device ? to : from;
     cw_device *device = e->where.device;
     const size_t bytes = (size_t)array_count(from, 0) * cw_type_size(from->type);
-    if (is_plain_transfer(from, to) && there->device == device && bytes <= SMALL_COPY_BYTES) {
-        TRY(device->driver->copy(device, target_queue(&e->where), there == to, there->data,
-                                 there->offset, (u8 *)host->data + host->offset, bytes));
-        return await_engine(e);
-    }
+    if (is_plain_transfer(from, to) && there->device == device && bytes <= SMALL_COPY_BYTES)
+        return device->driver->copy(device, target_queue(&e->where), there == to, there->data,
+                                    there->offset, (u8 *)host->data + host->offset, bytes);
     TRY(await_engine(e));
     return cw_array_copy(from, to);
+}
+
+cw_status copy_in_turn(const engine *e, const cw_array *from, const cw_array *to) {
+    TRY(start_copy(e, from, to));
+    return await_engine(e);
 }
 
 cw_status bring_array(const engine *e, cw_device *device, const cw_array *array, buffer *b,
@@ -118,7 +112,8 @@ cw_status bring_array(const engine *e, cw_device *device, const cw_array *array,
     if (given.device == device)
         return CW_OK;
     TRY(reserve_like(e, device, &given, b, there));
-    return copy_in_turn(e, &given, there);
+    TRY(start_copy(e, &given, there));
+    return device ? CW_OK : await_engine(e);
 }
 
 cw_status place_output(const engine *e, const cw_array *out, buffer *b, cw_array *there) {
@@ -213,6 +208,18 @@ cw_status run_map(engine *e, pass *p) {
     for (int axis = 0; axis < 3; axis++)
         set_live_range(p, axis, p->out.length[axis]);
     return e->back[p->wide]->map(e, p);
+}
+
+static cw_status map_on_host(const engine *e, pass *p) {
+    target host = e->where;
+    host.device = NULL;
+    engine own;
+    start_engine(&own, &host, NULL, NULL);
+    return stop_engine(&own, run_map(&own, p));
+}
+
+cw_status map_where_it_lies(engine *e, const cw_array *array, pass *p) {
+    return array->device ? run_map(e, p) : map_on_host(e, p);
 }
 
 void merge_survey(survey *all, survey found) {

@@ -5,8 +5,8 @@
 
 #include <cubewarp/convolve.h>
 
-#include "ops/convolve/kept.h"
 #include "ops/convolve/layout.h"
+#include "ops/convolve/transforms.h"
 #include "ops/warp/job.h"
 
 /* Working memory. Start from zeros. */
@@ -198,7 +198,8 @@ void release_buffer(buffer *b);
 /* Copies after the work queued so far, and waits. */
 cw_status copy_in_turn(const engine *e, const cw_array *from, const cw_array *to);
 
-/* `there` receives the array if it is on that device, or else a copy in `b`. */
+/* `there` receives the array if it is on that device, or else a copy in `b`. An array in host
+ * memory must stay as it is until the engine has waited. */
 cw_status bring_array(const engine *e, cw_device *device, const cw_array *array, buffer *b,
                       cw_array *there);
 
@@ -227,6 +228,9 @@ void set_live_range(pass *p, int axis, i64 reach);
 
 /* Runs a pass that has no stencil. */
 cw_status run_map(engine *e, pass *p);
+
+/* The same, but on the CPU if the array that it reads is in host memory. */
+cw_status map_where_it_lies(engine *e, const cw_array *array, pass *p);
 
 /* Adds to a survey, on any thread. */
 void merge_survey(survey *all, survey found);

@@ -3,7 +3,7 @@
 
 #include "gpu/cuda.h"
 #include "gpu/toolkit.h"
-#include "ops/convolve/kept.h"
+#include "ops/convolve/transforms.h"
 
 enum { ALLOC_FAILED = 2, R2C = 0x2a, C2R = 0x2c, D2Z = 0x6a, Z2D = 0x6c };
 

@@ -1,7 +1,7 @@
 /* Transforms of single lines on the CPU. FFTW is linked statically and hidden, so that it shares
  * neither symbols nor a planner with the copy that IDL, GDL or MKL brings. */
 #include "core/room.h"
-#include "ops/convolve/kept.h"
+#include "ops/convolve/transforms.h"
 
 #ifdef CW_HAS_FFTW
 

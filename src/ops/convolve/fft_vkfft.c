@@ -1,7 +1,7 @@
 /* Transforms under OpenCL. VkFFT is a header, here made to call the driver that is loaded at run
  * time, to print nothing, to leave the process's locale alone and to lose no memory when it fails.
  */
-#include "ops/convolve/kept.h"
+#include "ops/convolve/transforms.h"
 
 #ifdef CW_HAS_VKFFT
 

@@ -54,11 +54,13 @@ typedef struct costs {
     double pixel, tap, plane;     /* of a direct sum: for each stage, tap and plane of a kernel */
     double row;                   /* of either, for each row that is read */
     double lone_kernel;           /* the share more for a kernel that one tile uses once */
+    double start;                 /* of transforms: more launches, and those for the kernel */
     double point, tile;           /* of transforms, but for the axes' own */
     double axis, octave;          /* of each axis, for each point: and more for each doubling */
     double per_three, per_five;   /* shares more for each such factor of a length */
     double cached_bytes, spilled; /* for each point, as a tile outgrows the caches */
     double on_rows;               /* a factor on the cost of the x axis */
+    i64 patch[2];                 /* a direct sum takes as long for part of one as for all */
     double not_two;               /* a share more for a length that is no power of two */
     size_t fused_room;            /* a group's shared memory, if the transforms are fused */
 } costs;
@@ -74,6 +76,7 @@ static costs cpu_costs(isa set, bool is_line) {
                    .axis = is_line ? 0.05e-9 : 0,
                    .octave = is_line ? 0.06e-9 : 0.03e-9,
                    .on_rows = 1.1,
+                   .patch = {1, 1},
                    .per_three = is_line ? 0.3 : 0.1,
                    .per_five = 0.1,
                    .cached_bytes = 0.55e6,
@@ -83,17 +86,20 @@ static costs cpu_costs(isa set, bool is_line) {
 static costs costs_of(const problem *job, const target *where, bool fused) {
     if (!where->device)
         return cpu_costs(where->set, is_one_line(job->size));
-    return (costs){.pixel = 5e-12,
-                   .tap = 0.09e-12,
-                   .plane = 3e-12,
-                   .point = fused ? 4e-12 : 8e-12,
-                   .lone_kernel = KERNEL_SHARE,
-                   .tile = 2e-9,
-                   .axis = fused ? 2e-12 : 3e-12,
-                   .octave = 0.12e-12,
-                   .on_rows = 1.5,
-                   .not_two = fused ? 0.1 : 0.9,
-                   .fused_room = fused ? where->device->shared_bytes : 0};
+    return (costs){
+        .pixel = 5e-12,
+        .tap = 0.09e-12,
+        .plane = 3e-12,
+        .point = fused ? 4e-12 : 8e-12,
+        .lone_kernel = KERNEL_SHARE,
+        .tile = 2e-9,
+        .start = job->repeats ? 8e-6 : 30e-6,
+        .axis = fused ? 2e-12 : 3e-12,
+        .octave = 0.12e-12,
+        .on_rows = 1.5,
+        .patch = {PATCH_COLUMNS, is_one_line(job->size) && job->length[1] < BAND ? 1 : PATCH_ROWS},
+        .not_two = fused ? 0.1 : 0.9,
+        .fused_room = fused ? where->device->shared_bytes : 0};
 }
 
 /* The least fast length that is a whole number of vectors, or that can be fused. Past the longest
@@ -110,7 +116,9 @@ static i64 transform_length(const costs *c, i64 least) {
 }
 
 static double sum_seconds(const problem *job, const costs *c, bool by_axis) {
-    const double pixels = (double)product_of(job->length);
+    double pixels = (double)job->length[2];
+    for (int axis = 0; axis < 2; axis++)
+        pixels *= (double)(steps_in(job->length[axis], c->patch[axis]) * c->patch[axis]);
     const double pixel = c->pixel + c->row / (double)job->length[0];
     /* Taps in one row share no loads. */
     if (!by_axis)
@@ -178,7 +186,7 @@ static double transform_seconds(const problem *job, const costs *c, const cut *c
     const double each = c->point + c->row / (double)by[0]->length + by[0]->seconds +
                         by[1]->seconds + by[2]->seconds + spills * c->spilled;
     const double kernel = job->repeats ? 0 : tiles > 1 ? KERNEL_SHARE : c->lone_kernel;
-    const double seconds = (tiles + kernel) * (points * each + c->tile);
+    const double seconds = c->start + (tiles + kernel) * (points * each + c->tile);
     /* What does not fit is a last resort. */
     const double excess = TILE_COPIES * bytes / (double)job->room;
     return excess > 1 ? seconds * 1e6 * excess : seconds;

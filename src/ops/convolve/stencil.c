@@ -30,19 +30,6 @@ static bool is_wide(const cw_array *array) {
     return arrays_need_wide(array, array);
 }
 
-/* Runs a pass on the CPU, for an engine that may be elsewhere. */
-static cw_status map_on_host(const engine *e, pass *p) {
-    target host = e->where;
-    host.device = NULL;
-    engine own;
-    start_engine(&own, &host, NULL, NULL);
-    return stop_engine(&own, run_map(&own, p));
-}
-
-static cw_status map_where_it_lies(engine *e, const cw_array *array, pass *p) {
-    return array->device ? run_map(e, p) : map_on_host(e, p);
-}
-
 static cw_status take_kernel(engine *e, const char *what, bool keeps, kernel_source *k) {
     const cw_array given = k->array;
     cw_device *home = has_few_weights(given.device, given.shape) ? NULL : given.device;

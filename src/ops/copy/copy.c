@@ -6,35 +6,36 @@
 #include <string.h>
 
 #include "core/array.h"
+#include "core/numbers.h"
 #include "device/choice.h"
 #include "gpu/pipeline.h"
 
 typedef struct transfer {
     const cw_array *resident;
     char *host;
-    int64_t size;
+    int64_t size, piece;
     bool upload;
 } transfer;
 
 static size_t piece_size(const transfer *move, int64_t piece) {
-    int64_t left = move->size - piece * PIECE_BYTES;
-    return (size_t)(left < PIECE_BYTES ? left : PIECE_BYTES);
+    int64_t left = move->size - piece * move->piece;
+    return (size_t)(left < move->piece ? left : move->piece);
 }
 
 static cw_status submit_piece(void *context, int64_t piece, slot *place) {
     const transfer *move = context;
     cw_device *device = move->resident->device;
     if (move->upload)
-        memcpy(place->in.staging.host, move->host + piece * PIECE_BYTES, piece_size(move, piece));
+        memcpy(place->in.staging.host, move->host + piece * move->piece, piece_size(move, piece));
     return device->driver->copy(device, place->queue, move->upload, move->resident->data,
-                                move->resident->offset + piece * PIECE_BYTES,
+                                move->resident->offset + piece * move->piece,
                                 place->in.staging.host, piece_size(move, piece));
 }
 
 static void collect_piece(void *context, int64_t piece, const slot *place) {
     const transfer *move = context;
     if (!move->upload)
-        memcpy(move->host + piece * PIECE_BYTES, place->in.staging.host, piece_size(move, piece));
+        memcpy(move->host + piece * move->piece, place->in.staging.host, piece_size(move, piece));
 }
 
 static cw_status transfer_bytes(const cw_array *from, const cw_array *to) {
@@ -43,7 +44,8 @@ static cw_status transfer_bytes(const cw_array *from, const cw_array *to) {
                      .host = (char *)host->data + host->offset,
                      .size = array_count(from, 0) * (int64_t)cw_type_size(from->type),
                      .upload = to->device != NULL};
-    pipeline line = {.pieces = (move.size + PIECE_BYTES - 1) / PIECE_BYTES,
+    move.piece = piece_bytes(move.resident->device, (double)move.size);
+    pipeline line = {.pieces = steps_in(move.size, move.piece),
                      .in_bytes = piece_size(&move, 0),
                      .shares_output = move.upload,
                      .submit = submit_piece,

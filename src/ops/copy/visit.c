@@ -5,6 +5,7 @@
 #include "core/array.h"
 #include "core/error.h"
 #include "core/type.h"
+#include "device/kept.h"
 
 static bool is_native(const cw_array *array) {
     uint64_t address_bits = (uintptr_t)array->data + (uint64_t)array->offset;
@@ -21,6 +22,21 @@ static void order_by_stride(const cw_array *array, int *order) {
             order[place] = order[place - 1];
         order[place] = axis;
     }
+}
+
+/* A driver takes longer to give and take back memory than a small job to run. */
+static cw_status make_room(cw_device *device, cw_type type, const cw_array *like, cw_array *copy,
+                           kept **block) {
+    *block = NULL;
+    if (!device)
+        return cw_array_alloc(copy, NULL, type, like->axes, like->shape);
+    *copy =
+        cw_array_of(copy, type, like->axes, like->shape); /* any address will do for the check */
+    TRY(array_check("array", copy));
+    TRY(take_device_block(device, (size_t)array_count(copy, 0) * cw_type_size(type), block));
+    copy->data = (*block)->thing;
+    copy->device = device;
+    return CW_OK;
 }
 
 cw_status visit(visits *all, const cw_array *array, cw_type type, int needs, cw_array *there) {
@@ -51,7 +67,7 @@ cw_status visit(visits *all, const cw_array *array, cw_type type, int needs, cw_
         }
     }
     home->axes += !home->axes;
-    TRY(cw_array_alloc(copy, cw_device_name(device), type, home->axes, home->shape));
+    TRY(make_room(device, type, home, copy, &all->list[all->count].block));
     copy->byte_swapped = given.byte_swapped && !(needs & NATIVE);
     all->list[all->count++].returns = needs & WRITES;
 
@@ -73,7 +89,10 @@ cw_status end_visits(visits *all, cw_status status) {
     for (int i = 0; i < all->count; i++) {
         if (status == CW_OK && all->list[i].returns)
             status = cw_array_copy(&all->list[i].copy, &all->list[i].home);
-        cw_array_free(&all->list[i].copy);
+        if (all->list[i].block)
+            give_kept(&all->list[i].block);
+        else
+            cw_array_free(&all->list[i].copy);
     }
     all->count = 0;
     return status;

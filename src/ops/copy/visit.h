@@ -17,6 +17,7 @@ typedef struct visits {
     int count;
     struct {
         cw_array home, copy; /* with their axes in the copy's order */
+        struct kept *block;  /* of a copy on a device */
         bool returns;
     } list[MAX_VISITS];
 } visits;

@@ -6,7 +6,7 @@ VARIANT_TABLE(warp_kernel, warp_kernels);
 VARIANT_TABLE(warp_kernel, prefilter_kernels);
 
 #define SECONDS_TO_SHARE 15e-6      /* less work does not repay waking a thread */
-#define SECONDS_PER_THREAD 6e-6     /* further ones wake each other */
+#define SECONDS_PER_THREAD 1.5e-6   /* further ones wake each other */
 #define LEAST_SECONDS_PER_TASK 6e-6 /* less does not repay planning a block */
 #define SECONDS_PER_TASK 250e-6
 enum { TASKS_PER_THREAD = 8, BLOCK_DEPTH = 32 };
@@ -81,7 +81,7 @@ cw_status warp_on_cpu(const warp_job *job, target *where, progress *watcher) {
     /* A zoom's time goes mostly into moving bytes, which cost more from another core's cache. */
     const bool is_upright = keeps_axes_apart(job->maps);
     const bool shrinks = fabs(fixed_value(job->maps->axis[1].per_row)) > 1;
-    const double worth = seconds / (!is_upright ? 1 : shrinks ? 3 : 5);
+    const double worth = seconds / (!is_upright ? 0.6 : shrinks ? 3 : 5);
     const int threads =
         worth < SECONDS_TO_SHARE ? 1 : (int)fmin(where->threads, worth / SECONDS_PER_THREAD);
     /* A widened filter's footprints overlap, so that small blocks would repeat most of their work.

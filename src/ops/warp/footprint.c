@@ -109,3 +109,13 @@ double taps_per_pixel(const warp_job *job) {
     }
     return sum / (double)count;
 }
+
+bool keeps_to_outline(const warp_job *job, const source *from, const rect *taps, int margin,
+                      int last_edge) {
+    bool inside = true;
+    for (int axis = 0; axis < 2; axis++)
+        inside =
+            inside && taps->first[axis] >= margin && taps->end[axis] + margin <= from->size[axis];
+    return !job->per_frame && !job->kind.by.volume &&
+           (inside || (job->bounded && from->edge <= last_edge));
+}

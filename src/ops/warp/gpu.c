@@ -36,16 +36,6 @@ static void pack_row(const source *from, const source *window, const u8 *row, in
     }
 }
 
-/* Whether the taps that count lie where the footprint's outline has them, but for its margin. */
-static bool may_trim(const warp_job *piece, const rect *taps) {
-    const source *from = piece->from;
-    bool inside = true;
-    for (int axis = 0; axis < 2; axis++)
-        inside = inside && taps->first[axis] >= 0 && taps->end[axis] <= from->size[axis];
-    return !piece->per_frame && !piece->kind.by.volume &&
-           (inside || (piece->bounded && from->edge <= EDGE_CLAMP));
-}
-
 /* The columns of a window's row that are needed, in whole cache lines. */
 static void needed_columns(const outline *shape, const rect *taps, const source *window, i64 row,
                            int size, i64 ends[2]) {
@@ -69,7 +59,7 @@ static i64 pack_windows(const warp_job *piece, source *window, u8 *to) {
         fit_window(window, axis, taps.first[axis], taps.end[axis]);
     i64 stride[4];
     window_strides(window->held, in->element_size, stride);
-    const bool trims = may_trim(piece, &taps);
+    const bool trims = keeps_to_outline(piece, from, &taps, 0, EDGE_CLAMP);
     const outline shape =
         outline_of(piece->maps, rect_length(&piece->area, 0), rect_length(&piece->area, 1));
     const i64 frames = piece->kind.by.volume ? 1 : job_frames(piece);
@@ -156,11 +146,17 @@ static cw_status run_on_device(const warp_job *job, target *where, progress *wat
         return launch_warp(job, &way.tiles, target_queue(where), NULL);
     if (!way.uploads || !way.downloads) /* the ring's queues know nothing of earlier work */
         TRY(device->driver->wait(device, target_queue(where)));
+    const double pixels = (double)rect_length(&job->area, 0) * (double)rect_length(&job->area, 1) *
+                          (double)job_frames(job);
+    /* A widened filter's windows overlap, and its output says little of its work. */
+    const i64 piece = job->kind.by.widened || job->kind.by.volume
+                          ? PIECE_BYTES
+                          : piece_bytes(device, pixels * job->out.element_size);
     const budget room = {.in_size = way.uploads ? job->in.element_size : 0,
                          .out_size = way.downloads ? job->out.element_size : 0,
                          .frame_bytes = job->per_frame ? sizeof(tile_map) : 0,
                          .in_limit = PIECE_INPUT_BYTES,
-                         .out_limit = PIECE_BYTES};
+                         .out_limit = (double)piece};
     way.cut = cut_job(job, &room);
     way.maps_bytes = steps_in(room.frame_bytes * way.cut.size[2], CACHE_LINE) * CACHE_LINE;
     const pipeline line = {.pieces = way.cut.pieces,

@@ -4,6 +4,7 @@
 
 #include <cubewarp/warp.h>
 
+#include "core/numbers.h"
 #include "core/pool.h"
 #include "device/choice.h"
 #include "math/sampler.h"
@@ -59,18 +60,6 @@ typedef struct warp_job {
 static inline i64 rect_length(const rect *r, int axis) {
     // NOLINTNEXTLINE(clang-analyzer-core.*): there are at most 3 axes
     return r->end[axis] - r->first[axis];
-}
-
-static inline i64 least_of(i64 a, i64 b) {
-    return a < b ? a : b;
-}
-
-static inline i64 most_of(i64 a, i64 b) {
-    return a > b ? a : b;
-}
-
-static inline i64 steps_in(i64 length, i64 step) {
-    return (length + step - 1) / step;
 }
 
 static inline double fixed_value(fixed a) {
@@ -148,6 +137,12 @@ double footprint_length(const axis_map *map, const i64 size[3]);
 void fit_window(source *from, int axis, i64 first, i64 end);
 
 outline outline_of(const frame_map *map, i64 width, i64 height);
+
+/* Whether the taps that count lie near the outline. Within `margin` of the border that takes
+ * bounds, and an edge up to `last_edge`: taps that fold back from afar can lie anywhere in the box.
+ */
+bool keeps_to_outline(const warp_job *job, const source *from, const rect *taps, int margin,
+                      int last_edge);
 
 /* Widened to all that lies within so many columns and rows of it. */
 static inline outline grow_outline(outline shape, double columns, double rows) {

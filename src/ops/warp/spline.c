@@ -41,19 +41,8 @@ static cw_status run_link(const chain *c, const warp_job *job) {
     return status;
 }
 
-/* Whether a piece reads coefficients only near the slanted outline of its taps. Those that fold
- * back from far outside the image can lie anywhere in the box. */
-static bool keeps_to_outline(const warp_job *piece, const source *wanted, const rect *taps) {
-    const int reach = piece->how.spline_reach;
-    bool inside = true;
-    for (int axis = 0; axis < 2; axis++)
-        inside =
-            inside && taps->first[axis] >= reach && taps->end[axis] + reach <= wanted->size[axis];
-    return !piece->kind.by.volume && !piece->per_frame &&
-           (inside || (piece->bounded && wanted->edge != EDGE_WRAP));
-}
-
-/* That outline, and all within `rows` of it, from the corner of an area that begins `shift` on. */
+/* The slanted outline of a piece's taps, and all within `rows` of it, from the corner of an area
+ * that begins `shift` on. */
 static outline needed_outline(const warp_job *piece, const i64 shift[2], int rows) {
     enum { FOLDED = 2 }; /* a tap that folds at the border moves no farther from its position */
     outline shape =
@@ -94,7 +83,7 @@ static cw_status prefilter(const chain *c, const warp_job *piece, int axis, cons
         pass.area.end[i] = window->start[i] + window->held[i];
     }
     outline needed;
-    if (keeps_to_outline(piece, wanted, taps)) {
+    if (keeps_to_outline(piece, wanted, taps, reach, EDGE_MIRROR)) {
         const i64 shift[2] = {pass.area.first[0] - taps->first[0],
                               pass.area.first[1] + (axis ? 0 : margin) - taps->first[1]};
         needed = needed_outline(piece, shift, axis ? 0 : reach);

@@ -1,9 +1,9 @@
-#include "ops/convolve/kept.h"
+#include "device/kept.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ENTRIES = 64, SHARE_OF_MEMORY = 16 };
+enum { MOST_ENTRIES = 64, SHARE_OF_MEMORY = 16, SIZES_PER_OCTAVE = 8, LEAST_BLOCK = 4096 };
 #define MOST_BYTES ((uint64_t)2 << 30)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -77,7 +77,7 @@ cw_status take_kept(kept_key key, kept **entry) {
         return CW_OK;
     kept *made = calloc(1, sizeof *made);
     if (!made)
-        return FAIL(CW_ERROR_MEMORY, "no memory left to plan a convolution");
+        return FAIL(CW_ERROR_MEMORY, "no memory left to plan the work");
     made->key = key;
     cw_status status = key.kind->make(made);
     if (status == CW_ERROR_MEMORY) {
@@ -96,6 +96,11 @@ cw_status take_kept(kept_key key, kept **entry) {
     return CW_OK;
 }
 
+static uint64_t most_bytes(const cw_device *device) {
+    const uint64_t share = device ? device->info.memory / SHARE_OF_MEMORY : 0;
+    return share < MOST_BYTES ? share : MOST_BYTES;
+}
+
 void give_kept(kept **entry) {
     if (!*entry)
         return;
@@ -105,8 +110,7 @@ void give_kept(kept **entry) {
     idle = *entry;
     unlock_list();
     *entry = NULL;
-    const uint64_t share = device ? device->info.memory / SHARE_OF_MEMORY : 0;
-    trim(device, MOST_ENTRIES, share < MOST_BYTES ? share : MOST_BYTES);
+    trim(device, MOST_ENTRIES, most_bytes(device));
 }
 
 void kept_shutdown(void) {
@@ -124,4 +128,17 @@ void destroy_block(kept *entry) {
     entry->key.device->driver->release(entry->key.device, entry->thing);
 }
 
-const kept_kind device_block = {.make = make_block, .destroy = destroy_block};
+/* Few sizes, so that kept blocks fit later calls. */
+static size_t block_size(size_t bytes, const cw_device *device) {
+    size_t grain = LEAST_BLOCK;
+    while (grain * SIZES_PER_OCTAVE * 2 <= bytes)
+        grain *= 2;
+    const size_t rounded = (bytes / grain + 1) * grain;
+    return rounded <= device->largest_buffer && rounded <= most_bytes(device) ? rounded : bytes;
+}
+
+cw_status take_device_block(cw_device *device, size_t bytes, kept **entry) {
+    static const kept_kind block = {.make = make_block, .destroy = destroy_block};
+    return take_kept((kept_key){&block, device, .count = (int64_t)block_size(bytes, device)},
+                     entry);
+}

@@ -1,7 +1,7 @@
 /* Things that are slow to make, kept from one call to the next: transforms, and device memory.
  * Each has one user at a time. */
-#ifndef CW_OPS_CONVOLVE_KEPT_H
-#define CW_OPS_CONVOLVE_KEPT_H
+#ifndef CW_DEVICE_KEPT_H
+#define CW_DEVICE_KEPT_H
 
 #include "gpu/gpu.h"
 
@@ -36,19 +36,10 @@ void give_kept(kept **entry);
 
 void kept_shutdown(void);
 
-/* ---- The kinds ---- */
+/* take_kept for at least so many bytes on a device. */
+cw_status take_device_block(cw_device *device, size_t bytes, kept **entry);
 
-/* `count` bytes on a device. */
-extern const kept_kind device_block;
+/* The `destroy` of a kind whose `thing` is memory on a device. */
 void destroy_block(kept *entry);
-
-/* All transforms are unnormalised, and may overwrite their input. A kind that this build lacks has
- * no functions. */
-
-/* One real line of length[0] to complex, between aligned buffers. */
-extern const kept_kind fftw_line;
-
-/* `count` real tiles in a row, each row of them padded with two more reals, to complex. */
-extern const kept_kind cufft_tiles, vkfft_tiles;
 
 #endif
