@@ -50,12 +50,12 @@ add_objects(cubewarp_common ${texts}
   library.c
   core/array.c core/error.c core/load.c core/pool.c core/threads.c core/type.c
   cpu/bytes.c cpu/isa.c
-  gpu/cache.c gpu/cuda.c gpu/devices.c gpu/kernels.c  gpu/nvrtc.c gpu/opencl.c
+  gpu/cache.c gpu/cuda.c gpu/devices.c gpu/kernels.c gpu/nvrtc.c gpu/opencl.c
   gpu/pipeline.c gpu/toolkit.c
   device/choice.c device/history.c device/kept.c device/list.c device/memory.c
   ops/convolve/block.c ops/convolve/checks.c ops/convolve/convolve.c ops/convolve/deconvolve.c
   ops/convolve/engine.c ops/convolve/fft_cufft.c ops/convolve/fft_fftw.c ops/convolve/fft_vkfft.c
-  ops/convolve/gpu.c ops/convolve/gpu_fused.c  ops/convolve/method.c
+  ops/convolve/gpu.c ops/convolve/gpu_fused.c ops/convolve/method.c
   ops/convolve/options.c ops/convolve/pad.c ops/convolve/stencil.c
   ops/copy/copy.c ops/copy/visit.c
   ops/map/bounds.c ops/map/build.c ops/map/cpu.c ops/map/entry.c ops/map/gpu.c ops/map/job.c

@@ -251,6 +251,12 @@ class Register(Rotate):
         warp = super().peers()["OpenCV"]
         return {"OpenCV": lambda: (WCS(self.header), warp())[1]}
 
+    def cupy(self, a: Arrays) -> Call:
+        from astropy.wcs import WCS
+
+        warp = super().cupy(a)
+        return lambda: (WCS(self.header), warp())[1]
+
     def files(self) -> dict[str, tuple[Array, Any]]:
         return {"data.fits": (self.data, self.header)}
 

@@ -48,7 +48,7 @@ class Where(Operation):
         places = np.unravel_index(indices, self.data.shape)[::-1]
         table = np.rec.fromarrays([*places, self.data.ravel()[indices]])
         table = table.astype(table.dtype.newbyteorder(">"))
-        fits.writeto(path, table.view(np.uint8))  # in a fraction of the time of astropy's tables
+        fits.writeto(path, np.frombuffer(table, np.uint8))  # astropy's own tables are far slower
 
     def peers(self) -> dict[str, Call]:
         return {"NumPy": partial(self.in_numpy, np, Arrays(**self.arrays))}

@@ -56,7 +56,11 @@ def alike(ours: Array, theirs: Array) -> bool:
     middle = tuple(slice(n // 3, n // 3 + min(max(n // 3, 1), 300)) for n in ours.shape)
     a, b = (own.reshape(ours.shape)[middle].real.astype(float).ravel() for own in (ours, theirs))
     valid = np.isfinite(a) & np.isfinite(b)
-    return valid.sum() < 30 or np.array_equal(a, b) or np.corrcoef(a[valid], b[valid])[0, 1] > 0.6
+    if valid.sum() < 30 or np.array_equal(a, b):
+        return True
+    # Not by np.corrcoef, whose BLAS threads would spin through the next timing.
+    a, b = (own[valid] - own[valid].mean() for own in (a, b))
+    return bool((a * b).sum() > 0.6 * np.sqrt((a * a).sum() * (b * b).sum()))
 
 
 @cache

@@ -9,6 +9,7 @@
 typedef struct callers_fenv {
     femode_t mode;
     int flags;
+    fexcept_t flag_states;
     unsigned sse; /* x86 has a flag for subnormals that C does not know */
 } callers_fenv;
 
@@ -17,6 +18,7 @@ static inline callers_fenv enter_default_fenv(void) {
 #ifdef __x86_64__
     saved.sse = __builtin_ia32_stmxcsr();
 #endif
+    fegetexceptflag(&saved.flag_states, FE_ALL_EXCEPT);
     fegetmode(&saved.mode);
     fesetmode(FE_DFL_MODE);
     return saved;
@@ -26,9 +28,8 @@ static inline void restore_fenv(const callers_fenv *saved) {
 #ifdef __x86_64__
     __builtin_ia32_ldmxcsr(saved->sse);
 #endif
-    const int raised = fetestexcept(FE_ALL_EXCEPT & ~saved->flags);
-    if (raised)
-        feclearexcept(raised);
+    if (fetestexcept(FE_ALL_EXCEPT) != saved->flags)
+        fesetexceptflag(&saved->flag_states, FE_ALL_EXCEPT);
     fesetmode(&saved->mode);
 }
 

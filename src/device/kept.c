@@ -118,6 +118,14 @@ void kept_shutdown(void) {
     idle = NULL;
 }
 
+cw_status alloc_on_device(cw_device *device, size_t size, void **buffer) {
+    const cw_status status = device->driver->alloc(device, size, buffer);
+    if (status != CW_ERROR_MEMORY)
+        return status;
+    trim(device, 0, 0);
+    return device->driver->alloc(device, size, buffer);
+}
+
 static cw_status make_block(kept *entry) {
     cw_device *device = entry->key.device;
     entry->bytes = (size_t)entry->key.count;
@@ -133,7 +141,7 @@ static size_t block_size(size_t bytes, const cw_device *device) {
     size_t grain = LEAST_BLOCK;
     while (grain * SIZES_PER_OCTAVE * 2 <= bytes)
         grain *= 2;
-    const size_t rounded = (bytes / grain + 1) * grain;
+    const size_t rounded = (bytes + grain - 1) / grain * grain;
     return rounded <= device->largest_buffer && rounded <= most_bytes(device) ? rounded : bytes;
 }
 

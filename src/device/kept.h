@@ -36,6 +36,9 @@ void give_kept(kept **entry);
 
 void kept_shutdown(void);
 
+/* The driver's allocation, for which the idle entries make way if need be. */
+cw_status alloc_on_device(cw_device *device, size_t size, void **buffer);
+
 /* take_kept for at least so many bytes on a device. */
 cw_status take_device_block(cw_device *device, size_t bytes, kept **entry);
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "core/array.h"
-#include "gpu/gpu.h"
+#include "device/kept.h"
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, KEPT_SCRATCH = 512 << 20, KEPT_ON_HOST = 32 << 20 };
 
@@ -33,7 +33,7 @@ cw_status cw_array_alloc(cw_array *array, const char *device, cw_type type, int 
     TRY(cw_device_open(device ? device : "cpu", &made.device));
     size_t size = (size_t)array_count(&made, 0) * cw_type_size(type);
     size = size ? size : 1;
-    TRY(made.device ? made.device->driver->alloc(made.device, size, &made.data)
+    TRY(made.device ? alloc_on_device(made.device, size, &made.data)
                     : alloc_on_host(size, &made.data));
     *array = made;
     return CW_OK;
@@ -62,7 +62,7 @@ cw_status borrow_scratch(cw_device *device, size_t size, void **buffer) {
     pthread_mutex_lock(&device->scratch_lock);
     if (size > device->scratch_size) {
         release_scratch(device);
-        cw_status status = device->driver->alloc(device, size, &device->scratch);
+        cw_status status = alloc_on_device(device, size, &device->scratch);
         if (status != CW_OK) {
             pthread_mutex_unlock(&device->scratch_lock);
             return status;

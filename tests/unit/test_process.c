@@ -150,6 +150,27 @@ static void callers_arithmetic_is_kept_and_ignored_on_opencl(void) {
     check_arithmetic(opencl.name);
 }
 
+static bool clear_flags(void *user, double done) {
+    (void)done;
+    *(bool *)user = true;
+    return feclearexcept(FE_ALL_EXCEPT) == 0;
+}
+
+static void callers_flags_outlast_a_callback_that_clears_them(void) {
+    cw_array in = noise_cube(CW_FLOAT32, 50, 40, 1), out = blank_like(&in), unused = {0};
+    bool was_called = false;
+    cw_warp_options options = options_on("cpu");
+    options.progress = clear_flags;
+    options.progress_user = &was_called;
+    const cw_rotation turn = cw_turn(30);
+    feclearexcept(FE_ALL_EXCEPT);
+    feraiseexcept(FE_OVERFLOW | FE_DIVBYZERO);
+    const int before = fetestexcept(FE_ALL_EXCEPT);
+    assert_ok(cw_rotate(&in, &out, &turn, 1, &options));
+    assert_true(was_called && fetestexcept(FE_ALL_EXCEPT) == before);
+    free_arrays(&in, &out, &unused);
+}
+
 static void device_variable_replaces_auto(void) {
     setenv("CUBEWARP_DEVICE", "cpu:portable", 1);
     assert_true(device_works(NULL));
@@ -231,6 +252,7 @@ int main(void) {
         FRESH(signal_handlers_are_kept),
         FRESH(callers_arithmetic_is_kept_and_ignored_on_the_cpu),
         FRESH(callers_arithmetic_is_kept_and_ignored_on_opencl),
+        FRESH(callers_flags_outlast_a_callback_that_clears_them),
         FRESH(device_variable_replaces_auto),
         FRESH(device_variable_can_name_opencl),
         FRESH(device_variable_yields_to_a_name_and_to_resident_data),

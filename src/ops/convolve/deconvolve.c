@@ -90,7 +90,7 @@ static cw_status load_batch(restoration *r, const cw_array *batch, const source 
     const i64 frames = frames_in_batch(r);
     cw_array there, seen;
     TRY(bring_array(&r->e, r->e.where.device, batch, &r->visitor, &there));
-    const bool are_tiny = array_count(batch, 0) <= TINY_PIXELS * frames;
+    const bool are_tiny = there.device && array_count(batch, 0) <= TINY_PIXELS * frames;
     TRY(bring_array(&r->e, are_tiny ? NULL : there.device, are_tiny ? batch : &there, &r->fetched,
                     &seen));
     for (i64 i = 0; i < frames; i++) {

@@ -24,17 +24,20 @@ static void order_by_stride(const cw_array *array, int *order) {
     }
 }
 
-/* A driver takes longer to give and take back memory than a small job to run. */
+/* A driver takes longer to give and take back memory than a small job to run. So small blocks are
+ * kept, in few sizes. */
 static cw_status make_room(cw_device *device, cw_type type, const cw_array *like, cw_array *copy,
                            kept **block) {
+    enum { LEAST_KEPT = 1 << 20, MOST_KEPT = 32 << 20 };
+    const int64_t bytes = array_count(like, 0) * (int64_t)cw_type_size(type);
     *block = NULL;
-    if (!device)
-        return cw_array_alloc(copy, NULL, type, like->axes, like->shape);
-    *copy =
-        cw_array_of(copy, type, like->axes, like->shape); /* any address will do for the check */
-    TRY(array_check("array", copy));
-    TRY(take_device_block(device, (size_t)array_count(copy, 0) * cw_type_size(type), block));
-    copy->data = (*block)->thing;
+    if (!device || bytes > MOST_KEPT)
+        return cw_array_alloc(copy, cw_device_name(device), type, like->axes, like->shape);
+    int64_t size = LEAST_KEPT;
+    while (size < bytes)
+        size *= 2;
+    TRY(take_device_block(device, (size_t)size, block));
+    *copy = cw_array_of((*block)->thing, type, like->axes, like->shape);
     copy->device = device;
     return CW_OK;
 }

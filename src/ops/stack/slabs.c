@@ -10,6 +10,8 @@
 #define BAND_BIAS 1.2        /* whole rows are worth this much more memory, for the sake of files */
 enum { LEAST_SLAB = 16, MOST_SLAB = 1 << 17 }; /* pixels a side */
 
+enum { SMALL_WINDOW_BYTES = 32 << 10 };
+
 typedef struct walk {
     const stack_job *job;
     const target *where;
@@ -173,6 +175,55 @@ static cw_status gather(walk *w, const rect *area, held_planes *out) {
     return reads ? run_tasks(w->count, w->where->threads, NULL, read_windows, w) : CW_OK;
 }
 
+static bool is_small_on_host(const held_planes *held) {
+    for (int i = 0; i < PLANES; i++)
+        if (held->plane[i].axes && held->plane[i].device)
+            return false;
+    return planes_bytes(held, &held->window) <= SMALL_WINDOW_BYTES;
+}
+
+static cw_status pack_small_windows(const walk *w, const cw_array *packed) {
+    u8 *next = packed->data;
+    for (share *part = w->shares; part < w->shares + w->count; part++) {
+        if (!is_small_on_host(&part->in))
+            continue;
+        const held_planes taken = take_planes(&part->in, &part->in.window, &next);
+        for (int i = 0; i < PLANES; i++)
+            TRY(taken.plane[i].axes ? cw_array_copy(&part->in.plane[i], &taken.plane[i]) : CW_OK);
+        part->in = taken;
+    }
+    return CW_OK;
+}
+
+/* Small windows travel to a GPU together, as each trip ends in a wait. */
+static cw_status send_small_windows(const walk *w, visits *all) {
+    i64 bytes = 0, count = 0;
+    for (const share *part = w->shares; part < w->shares + w->count; part++) {
+        count += is_small_on_host(&part->in);
+        bytes += is_small_on_host(&part->in) ? (i64)planes_bytes(&part->in, &part->in.window) : 0;
+    }
+    if (count < 2)
+        return CW_OK;
+    cw_array packed, there;
+    TRY(cw_array_alloc(&packed, NULL, CW_UINT8, 1, &bytes));
+    cw_status status = pack_small_windows(w, &packed);
+    if (status == CW_OK)
+        status = visit(all, &packed, CW_UINT8, READS, &there);
+    for (share *part = w->shares; status == CW_OK && part < w->shares + w->count; part++) {
+        if (!is_small_on_host(&part->in))
+            continue;
+        for (cw_array *plane = part->in.plane; plane < part->in.plane + PLANES; plane++) {
+            if (!plane->axes)
+                continue;
+            plane->offset = (u8 *)plane->data - (u8 *)packed.data;
+            plane->data = there.data;
+            plane->device = there.device;
+        }
+    }
+    cw_array_free(&packed);
+    return status;
+}
+
 /* ---- The walk ---- */
 
 static cw_status run_slab(walk *w, const rect *area, progress *watcher) {
@@ -182,7 +233,7 @@ static cw_status run_slab(walk *w, const rect *area, progress *watcher) {
     TRY(gather(w, area, &home));
     slab s = {job, w->shares, w->count, home};
     visits all = {.where = w->where};
-    cw_status status = CW_OK;
+    cw_status status = w->where->device ? send_small_windows(w, &all) : CW_OK;
     for (cw_array *plane = s.out.plane; plane < s.out.plane + PLANES && status == CW_OK; plane++)
         if (plane->axes)
             status = visit(&all, plane, working_type(plane), WRITES | NATIVE, plane);

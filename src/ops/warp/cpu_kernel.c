@@ -187,7 +187,6 @@ static void reach_taps(walk *w, const rect *area, const rect *taps) {
     t->base = NULL;
     if ((w->keeps_bits || holds_reals(&t->in)) && !(can_stage && w->prefers_stage) &&
         is_plain(from, &read) &&
-
         (double)columns + ((double)(rows - 1) * (double)from->stride[1] +
                            (double)(depth - 1) * (double)from->stride[2]) /
                               (double)size <

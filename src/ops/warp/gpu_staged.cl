@@ -170,6 +170,24 @@ CW_INLINE void fill_stage(CW_SHARED stage_quad *stage, CW_GLOBAL const u8 *in,
         }
         return;
     }
+#if CW_WIDE && !RAW
+    if (place == PLAIN) { /* as for complex pixels: neighbouring threads read neighbouring ones */
+        CW_SHARED STAGE_BITS *to = (CW_SHARED STAGE_BITS *)(stage - quad) + quad;
+        in += t->in_offset[0] + t->in_offset[1] + quad * from->stride[0] + row * from->stride[1];
+        CW_NO_UNROLL
+        for (u32 at = row; at < rows;
+             at += step, in += step * from->stride[1], to += QUAD * step * pitch) {
+            STAGE_BITS numbers[QUAD];
+            CW_UNROLL
+            for (int i = 0; i < QUAD; i++)
+                numbers[i] = stage_number(in + i * tiles->quads * from->stride[0], from);
+            CW_UNROLL
+            for (int i = 0; i < QUAD; i++)
+                to[i * tiles->quads] = numbers[i];
+        }
+        return;
+    }
+#endif
     const i64 x = t->box[0] + QUAD * quad;
     const bool whole = job->aligned && x >= from->start[0] && x + QUAD <= source_plain_end(from, 0);
     i64 offset[QUAD];
