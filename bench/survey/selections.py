@@ -47,8 +47,8 @@ class Where(Operation):
         indices = self.arrays["out"]
         places = np.unravel_index(indices, self.data.shape)[::-1]
         table = np.rec.fromarrays([*places, self.data.ravel()[indices]])
-        table = table.astype(table.dtype.newbyteorder(">"))
-        fits.writeto(path, np.frombuffer(table, np.uint8))  # astropy's own tables are far slower
+        stored = table.astype(table.dtype.newbyteorder(">"))
+        fits.writeto(path, np.frombuffer(stored, np.uint8))  # astropy's own tables are far slower
 
     def peers(self) -> dict[str, Call]:
         return {"NumPy": partial(self.in_numpy, np, Arrays(**self.arrays))}
