@@ -6,13 +6,22 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { MAX_WORKERS = 255, LOCK_TRIES = 200 };
+#include "core/numbers.h"
+
+enum { MAX_WORKERS = 255, MAX_RANGES = 64, LOCK_TRIES = 200 };
 #define PROGRESS_INTERVAL 0.02
 #define SPIN_SECONDS 100e-6 /* about what it costs to put a thread to sleep and wake it */
+
+typedef struct range {
+    _Alignas(64) atomic_int_fast64_t next;
+    int64_t end;
+} range;
 
 struct tasks {
     _Alignas(64) atomic_int_fast64_t next;
     _Alignas(64) int64_t count;
+    range *ranges;
+    int range_count; /* 0 for tasks in order */
     atomic_int status;
     progress *watcher;
     task_loop loop;
@@ -36,6 +45,8 @@ static struct {
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .work_posted = PTHREAD_COND_INITIALIZER,
           .work_done = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local int own_range; /* the same from call to call */
 
 double seconds_now(void) {
     struct timespec now;
@@ -63,6 +74,17 @@ cw_status check_progress(progress *watcher) {
     return watcher->report ? report_progress(watcher, 0) : CW_OK;
 }
 
+/* For a thread that has counted itself in, so that one is left for it. */
+static int64_t take_from_ranges(const tasks *list) {
+    for (int i = own_range;; i++) {
+        range *own = &list->ranges[i % list->range_count];
+        int64_t task = atomic_load_explicit(&own->next, memory_order_relaxed);
+        if (task < own->end &&
+            (task = atomic_fetch_add_explicit(&own->next, 1, memory_order_relaxed)) < own->end)
+            return task;
+    }
+}
+
 bool next_task(tasks *list, int worker, int64_t *task) {
     *task = atomic_fetch_add_explicit(&list->next, 1, memory_order_relaxed);
     if (*task >= list->count)
@@ -70,6 +92,8 @@ bool next_task(tasks *list, int worker, int64_t *task) {
     if (worker == 0 && list->watcher && list->watcher->report)
         keep_first_failure(list,
                            report_progress(list->watcher, (double)*task / (double)list->count));
+    if (list->range_count)
+        *task = take_from_ranges(list);
     return atomic_load_explicit(&list->status, memory_order_relaxed) == CW_OK;
 }
 
@@ -127,7 +151,8 @@ static tasks *wait_for_work(void) {
     return pool.stopping ? NULL : pool.open;
 }
 
-static void *serve(void *unused) {
+static void *serve(void *number) {
+    own_range = (int)(intptr_t)number;
     fesetenv(FE_DFL_ENV);
     lock_pool();
     for (tasks *list; (list = wait_for_work());) {
@@ -143,7 +168,7 @@ static void *serve(void *unused) {
             pthread_cond_broadcast(&pool.work_done);
     }
     pthread_mutex_unlock(&pool.lock);
-    return unused;
+    return NULL;
 }
 
 /* A child has none of the parent's threads, and starts its own. */
@@ -159,6 +184,8 @@ __attribute__((constructor)) static void watch_for_fork(void) {
     pthread_atfork(NULL, NULL, reset_in_child);
 }
 
+#define NUMBER(n) ((void *)(intptr_t)(n)) /* NOLINT(performance-no-int-to-ptr) */
+
 /* Where the system gives fewer threads, the work just takes longer. */
 static void grow_pool(int size) {
     sigset_t all, before;
@@ -166,7 +193,8 @@ static void grow_pool(int size) {
     sigdelset(&all, SIGSEGV);
     sigdelset(&all, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (pool.size < size && !pthread_create(&pool.threads[pool.size], NULL, serve, NULL))
+    while (pool.size < size &&
+           !pthread_create(&pool.threads[pool.size], NULL, serve, NUMBER(pool.size + 1)))
         pool.size++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -194,7 +222,8 @@ static void await(tasks *list) {
     pthread_mutex_unlock(&pool.lock);
 }
 
-cw_status run_tasks(int64_t count, int threads, progress *watcher, task_loop loop, void *context) {
+static cw_status run_list(int64_t count, int threads, progress *watcher, task_loop loop,
+                          void *context, range *ranges) {
     tasks list;
     atomic_init(&list.next, 0);
     atomic_init(&list.status, CW_OK);
@@ -207,6 +236,12 @@ cw_status run_tasks(int64_t count, int threads, progress *watcher, task_loop loo
     list.wanted = (int)(count < threads ? count : threads) - 1;
     if (list.wanted > MAX_WORKERS)
         list.wanted = MAX_WORKERS;
+    list.ranges = ranges;
+    list.range_count = ranges && list.wanted > 0 ? (int)least_of(list.wanted + 1, MAX_RANGES) : 0;
+    for (int64_t i = 0, first = 0; i < list.range_count; first = ranges[i++].end) {
+        atomic_init(&ranges[i].next, first);
+        ranges[i].end = first + (count - first) / (list.range_count - i);
+    }
     if (list.wanted > 0)
         post(&list);
     keep_first_failure(&list, loop(&list, 0, context));
@@ -214,6 +249,16 @@ cw_status run_tasks(int64_t count, int threads, progress *watcher, task_loop loo
         await(&list);
     cw_status status = (cw_status)atomic_load(&list.status);
     return status == CW_OK ? CW_OK : FAIL(status, "%s", list.message);
+}
+
+cw_status run_tasks(int64_t count, int threads, progress *watcher, task_loop loop, void *context) {
+    return run_list(count, threads, watcher, loop, context, NULL);
+}
+
+cw_status run_in_ranges(int64_t count, int threads, progress *watcher, task_loop loop,
+                        void *context) {
+    range ranges[MAX_RANGES];
+    return run_list(count, threads, watcher, loop, context, ranges);
 }
 
 void pool_shutdown(void) {

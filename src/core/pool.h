@@ -29,8 +29,14 @@ typedef struct tasks tasks;
 /* Takes tasks until none is left. Worker 0 is the calling thread. */
 typedef cw_status (*task_loop)(tasks *list, int worker, void *context);
 
-/* Runs `loop` on up to `threads` threads, and gives the first failure. `watcher` may be NULL. */
+/* Runs `loop` on up to `threads` threads, and gives the first failure. Tasks are taken in order.
+ * `watcher` may be NULL. */
 cw_status run_tasks(int64_t count, int threads, progress *watcher, task_loop loop, void *context);
+
+/* The same, but not in order: each thread begins with a range of its own, and then helps the
+ * others. So a core goes back to the memory that its cache holds from the last call. */
+cw_status run_in_ranges(int64_t count, int threads, progress *watcher, task_loop loop,
+                        void *context);
 
 /* False once all are taken, a worker has failed or the caller has cancelled. */
 bool next_task(tasks *list, int worker, int64_t *task);

@@ -62,8 +62,8 @@ static cw_status sample_in_order(const point_job *job, const bands *sorted, prog
     const int coordinate_bytes = sorted || r->mesh ? 0 : r->axes * (r->float32_points ? 4 : 8);
     shared->stream = points * (pixel_size(r->values) + coordinate_bytes) > FAR_CACHE_BYTES &&
                      job->layout.values.stride[0] == format_size(r->values.format);
-    return run_tasks(shared->cut.total, threads_for(points * cost, s->where), watcher,
-                     point_kernels[s->where->set][job->wide]->sample, shared);
+    return run_in_ranges(shared->cut.total, threads_for(points * cost, s->where), watcher,
+                         point_kernels[s->where->set][job->wide]->sample, shared);
 }
 
 static cw_status sample_field(sampling *s, const point_job *job, const field *f,

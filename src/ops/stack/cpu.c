@@ -11,7 +11,7 @@ VARIANT_TABLE(warp_kernel, warp_kernels);
 
 #define PILE_BYTES 4e6
 #define MOST_PILE_BYTES 64e6   /* above which tiles may be smaller than is fast */
-#define SAMPLES_PER_THREAD 2e4 /* less work does not repay waking a thread */
+#define SAMPLES_PER_THREAD 3e3 /* less work does not repay waking a thread */
 enum {
     DEPTH_PROBES = 32,
     FEW_FRAMES = 32,

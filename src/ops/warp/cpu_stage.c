@@ -21,5 +21,5 @@ static cw_status take_tasks(tasks *list, int worker, void *context) {
 }
 
 cw_status run_staged(i64 count, int threads, progress *watcher, staged_task act, const void *plan) {
-    return run_tasks(count, threads, watcher, take_tasks, &(staging){act, plan});
+    return run_in_ranges(count, threads, watcher, take_tasks, &(staging){act, plan});
 }
