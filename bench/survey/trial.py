@@ -27,7 +27,6 @@ IDL_TYPES = {"uint8": 1, "int16": 2, "int32": 3, "float32": 4, "float64": 5, "co
 IDL_TYPES |= {"complex128": 9, "uint16": 12, "uint32": 13, "int64": 14, "uint64": 15}
 NOT_IN_FITS = ("float16", "complex64", "complex128")
 IDL_TIMING = """
-  wait, 0.1 ; for GDL's OpenMP threads to stop spinning
   times = []
   if {warm} then result = {call}
   repeat begin

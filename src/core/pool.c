@@ -2,6 +2,7 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
@@ -28,6 +29,7 @@ struct tasks {
     void *context;
     /* Under the pool's lock. */
     int wanted, joined;
+    int callers_core;
     atomic_int running;
     tasks *later;
     char message[MESSAGE_SIZE];
@@ -151,6 +153,18 @@ static tasks *wait_for_work(void) {
     return pool.stopping ? NULL : pool.open;
 }
 
+/* A scheduler may wake a worker on the caller's core and leave both there, though another is idle.
+ * The thread's affinity ends as it was. */
+static void leave_core(int core) {
+    cpu_set_t allowed, others;
+    if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed))
+        return;
+    others = allowed;
+    CPU_CLR(core, &others);
+    if (!sched_setaffinity(0, sizeof others, &others))
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void *serve(void *number) {
     own_range = (int)(intptr_t)number;
     fesetenv(FE_DFL_ENV);
@@ -162,6 +176,7 @@ static void *serve(void *number) {
         if (list->joined == list->wanted)
             close_list(list);
         unlock_and_wake();
+        leave_core(list->callers_core);
         keep_first_failure(list, list->loop(list, worker, list->context));
         lock_pool();
         if (--list->running == 0)
@@ -200,6 +215,7 @@ static void grow_pool(int size) {
 }
 
 static void post(tasks *list) {
+    list->callers_core = sched_getcpu();
     lock_pool();
     if (pool.size < list->wanted)
         grow_pool(list->wanted);
