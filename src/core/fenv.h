@@ -5,7 +5,7 @@
 
 #include <fenv.h>
 
-/* Whole environments take ten times as long to save and set. */
+/* Whole environments are slow to save and set. */
 typedef struct callers_fenv {
     femode_t mode;
     int flags;

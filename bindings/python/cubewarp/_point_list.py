@@ -51,7 +51,7 @@ def _mesh_steps(mesh: Any, axes: int) -> tuple[float, ...]:
 
 
 def sample_plainly(field: Any, points: Any, out: Any, filter: str, options: Any) -> Any:
-    """The commonest sample in a third of the time: one layer, and arrays of one kind and, but for
+    """A short way for the commonest sample: one layer, and arrays of one kind and, but for
     the points, one native type. None for any other."""
     kind = KINDS.get(type(field))
     if not kind or type(points) is not type(field) or not _PLAIN_OPTIONS.issuperset(options):
