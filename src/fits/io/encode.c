@@ -51,8 +51,8 @@ static int to_hcompress(const encoder *e) {
 }
 
 /* The quantiser knows missing pixels only by a finite marker, and cannot hold infinities. It
- * declines a tile without noise, which is then gzipped as it is. If it gets no memory it goes on
- * with a made-up noise level, and only errno tells. */
+ * declines a tile without noise, which is then gzipped as it is. If it gets no memory it gives
+ * another result, and only errno tells. */
 static int to_quantized(encoder *e, double level, int64_t number, coded_tile *tile) {
     int lowest, highest, *integers = (int *)e->scratch.bytes;
     void *marked = e->scratch.bytes + (size_t)e->count * 8;

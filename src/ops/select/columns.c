@@ -129,7 +129,7 @@ static cw_status plan_values(const cw_array *tested, const cw_array *source, con
     else if (!s->swap_values)
         join_parts(from, to);
     s->parts = to->parts;
-    s->slice_parts = greater(SLICE_BYTES / to->size, whole_steps(to->parts, MOST_SLICES));
+    s->slice_parts = greater(SLICE_BYTES / to->size, steps_in(to->parts, MOST_SLICES));
     s->by_record = to->parts > 1 && llabs(to->at.part_stride) <= llabs(to->at.stride);
     return CW_OK;
 }

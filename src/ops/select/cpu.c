@@ -56,6 +56,6 @@ cw_status step_on_cpu(const step *job, const target *where, progress *watcher) {
     const int threads = (int)fmin(where->threads, 1 + bytes / BYTES_PER_THREAD);
     const double count = fmax(bytes / BYTES_PER_TASK, threads * TASKS_PER_THREAD);
     plan.shares_per_task = (i64)fmax(1, (double)plan.shares * (double)plan.slices / count);
-    return run_in_ranges(whole_steps(plan.shares, plan.shares_per_task) * plan.slices, threads,
+    return run_in_ranges(steps_in(plan.shares, plan.shares_per_task) * plan.slices, threads,
                          watcher, run_shares, &plan);
 }

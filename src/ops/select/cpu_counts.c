@@ -10,7 +10,7 @@ enum {
 CW_INLINE u64 sum_counts(const step *job, i64 tile, const u8 *from, i64 count, int size) {
     const criterion nonzero = {.invert = ~(u64)0};
     u64 low = 0, high = 0, any = 0, words[COUNT_TILE / 64] = {0};
-    mark_words(from, whole_steps(count, 64), nonzero, words, 1, size);
+    mark_words(from, steps_in(count, 64), nonzero, words, 1, size);
     if (job->columns[BITS].data)
         memcpy(element_at(&job->columns[BITS], tile * COUNT_TILE / 64), words, sizeof words);
     for (i64 i = 0; i < count; i++) {

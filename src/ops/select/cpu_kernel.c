@@ -26,7 +26,7 @@ const u8 *packed_input(const step *job, i64 first, i64 count, workspace *room) {
     if (!job->settings.in_swapped)
         return from;
     BY_SIZE(in->size, swap_numbers, (u8 *)room->swapped, from,
-            whole_steps(count, 64) * 64 * in->parts);
+            steps_in(count, 64) * 64 * in->parts);
     return (const u8 *)room->swapped;
 }
 
@@ -39,7 +39,7 @@ static void mark_tile(const step *job, i64 tile, workspace *room) {
     const i64 batch = (i64)sizeof room->numbers / (in->size * in->parts);
     u64 words[MARK_TILE / 64] = {0}, marks = 0;
     for (i64 done = 0; done < length; done += batch) {
-        const i64 count = lesser(batch, length - done), whole = whole_steps(count, 64);
+        const i64 count = lesser(batch, length - done), whole = steps_in(count, 64);
         const u8 *from = packed_input(job, first + done, count, room);
         if (in->parts == 1)
             BY_SIZE(in->size, mark_words, from, whole, s->test, words + done / 64, 1);

@@ -93,7 +93,7 @@ static cw_status await_report(const target *where, const column *report, u64 *to
 }
 
 i64 gpu_starts_length(i64 tiles) {
-    return tiles + (tiles > COUNT_TILE ? gpu_starts_length(whole_steps(tiles, COUNT_TILE)) : 1);
+    return tiles + (tiles > COUNT_TILE ? gpu_starts_length(steps_in(tiles, COUNT_TILE)) : 1);
 }
 
 static cw_status cut_step(const step *job, const target *where, progress *watcher);
@@ -104,7 +104,7 @@ static cw_status scan_level(const column *sums, const target *where, column *rep
                 .tile = COUNT_TILE,
                 .columns = {[IN] = *sums},
                 .settings = {.elements = sums->length,
-                             .end_tile = whole_steps(sums->length, COUNT_TILE),
+                             .end_tile = steps_in(sums->length, COUNT_TILE),
                              .ceiling = NEGATIVE}};
     if (job.settings.end_tile > 1) {
         column *next = &job.columns[STARTS];
@@ -246,7 +246,7 @@ static cw_status cut_step(const step *job, const target *where, progress *watche
         cut.tiles = lesser(cut.tiles, greater(limit / (greater(in, 1) * job->tile), 1));
     if (out && copies)
         cut.slots = lesser(cut.slots, greater(limit / out, 1));
-    return run_tasks(whole_steps(s->end_tile, cut.tiles), 1, watcher, run_pieces, &cut);
+    return run_tasks(steps_in(s->end_tile, cut.tiles), 1, watcher, run_pieces, &cut);
 }
 
 cw_status step_on_gpu(const step *job, const target *where, progress *watcher) {
@@ -320,7 +320,7 @@ static cw_status run_passes(step *job, const target *where, i64 *total) {
     for (i64 done = 0; done < s->elements; done = s->end_tile * job->tile) {
         choose_tiles(job, where->device, done, *total);
         s->first_tile = done / job->tile;
-        s->end_tile = whole_steps(done + launch_length(job, where->device, done), job->tile);
+        s->end_tile = steps_in(done + launch_length(job, where->device, done), job->tile);
         s->first_slot = *total;
         s->stale_states = book->used;
         book->used = s->end_tile - s->first_tile;

@@ -58,7 +58,7 @@ static cw_status plan_first_step(const cw_array *array, int kind, const cw_test 
     job->kind = kind;
     job->tile = kind == STEP_SUM ? COUNT_TILE : MARK_TILE;
     s->elements = array_count(array, 0);
-    s->end_tile = whole_steps(s->elements, job->tile);
+    s->end_tile = steps_in(s->elements, job->tile);
     s->in_swapped = array->byte_swapped;
     if (kind != STEP_SUM) {
         TRY(plan_criterion(array->type, test, &s->test));

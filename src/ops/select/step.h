@@ -4,6 +4,7 @@
 
 #include <cubewarp/select.h>
 
+#include "core/numbers.h"
 #include "core/pool.h"
 #include "device/choice.h"
 #include "ops/select/layout.h"
@@ -25,21 +26,15 @@ typedef struct step {
     step_settings settings; /* the back end fills in the tracks */
 } step;
 
-static inline i64 whole_steps(i64 length, i64 size) {
-    return (length + size - 1) / size;
-}
-
 static inline i64 step_shares(const step *job) {
     const step_settings *s = &job->settings;
-    const i64 extra = job->kind == STEP_WRITE_COPIES
-                          ? whole_steps(s->end_slot - s->first_slot, s->share_slots)
-                          : 0;
+    const i64 extra =
+        job->kind == STEP_WRITE_COPIES ? steps_in(s->end_slot - s->first_slot, s->share_slots) : 0;
     return s->end_tile - s->first_tile + extra;
 }
 
 static inline i64 step_slices(const step *job) {
-    return job->columns[VALUES].data ? whole_steps(job->settings.parts, job->settings.slice_parts)
-                                     : 1;
+    return job->columns[VALUES].data ? steps_in(job->settings.parts, job->settings.slice_parts) : 1;
 }
 
 /* The bits that decide the alignment of every part. */

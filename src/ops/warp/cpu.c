@@ -77,7 +77,7 @@ static void cut_frames(schedule *plan, double pixels) {
 
 cw_status warp_on_cpu(const warp_job *job, target *where, progress *watcher) {
     const i64 frames = job_frames(job);
-    double seconds = warp_cpu_cost(job, where->set), pixels = frame_pixels(job) * (double)frames;
+    double seconds = warp_cpu_cost(job, where->set), pixels = job_pixels(job);
     /* A zoom's time goes mostly into moving bytes, which cost more from another core's cache. */
     const bool is_upright = keeps_axes_apart(job->maps);
     const bool shrinks = fabs(fixed_value(job->maps->axis[1].per_row)) > 1;

@@ -161,6 +161,32 @@ static void fill_stage(walk *w, const rect *area, const rect *taps) {
     }
 }
 
+static bool can_read_in_place(const walk *w, const rect *taps) {
+    const reader *in = &w->t.in;
+    if (!w->keeps_bits && !holds_reals(in))
+        return false;
+    const rect read = w->keeps_bits && w->t.job->bounded ? within_image(&in->from, *taps) : *taps;
+    double bytes = 0; /* from the first row to the last */
+    for (int axis = 1; axis < 3; axis++)
+        bytes += (double)(rect_length(taps, axis) - 1) * (double)in->from.stride[axis];
+    return is_plain(&in->from, &read) &&
+           (double)rect_length(taps, 0) + bytes / format_size(in->format) < INT32_MAX;
+}
+
+static void point_at_taps(walk *w, const rect *taps) {
+    tile *t = &w->t;
+    const source *from = &t->in.from;
+    i64 offset = 0;
+    for (int axis = 0; axis < 3; axis++)
+        offset += (taps->first[axis] - from->start[axis]) * from->stride[axis];
+    t->pitch = from->stride[1] / format_size(t->in.format);
+    t->plane_pitch = from->stride[2] / format_size(t->in.format);
+    if (w->keeps_bits)
+        t->stored = (uintptr_t)t->in.data + (u64)offset;
+    else
+        t->base = (const real *)(t->in.data + offset);
+}
+
 /* Makes a tile's taps reachable: where they lie, on the stage, or else one by one. */
 static void reach_taps(walk *w, const rect *area, const rect *taps) {
     tile *t = &w->t;
@@ -182,27 +208,11 @@ static void reach_taps(walk *w, const rect *area, const rect *taps) {
         reads *= 2 * (double)t->map->axis[axis].reach * (double)rect_length(area, axis);
     bool can_stage =
         fits_stage(columns, rows, depth) && (double)(columns * rows * depth) <= 16 * reads;
-    const i64 size = format_size(t->in.format);
-    const rect read = w->keeps_bits && t->job->bounded ? within_image(from, *taps) : *taps;
     t->base = NULL;
-    if ((w->keeps_bits || holds_reals(&t->in)) && !(can_stage && w->prefers_stage) &&
-        is_plain(from, &read) &&
-        (double)columns + ((double)(rows - 1) * (double)from->stride[1] +
-                           (double)(depth - 1) * (double)from->stride[2]) /
-                              (double)size <
-            INT32_MAX) {
-        i64 offset = 0;
-        for (int axis = 0; axis < 3; axis++)
-            offset += (taps->first[axis] - from->start[axis]) * from->stride[axis];
-        t->pitch = from->stride[1] / size;
-        t->plane_pitch = from->stride[2] / size;
-        if (w->keeps_bits)
-            t->stored = (uintptr_t)t->in.data + (u64)offset;
-        else
-            t->base = (const real *)(t->in.data + offset);
-    } else if (can_stage) {
+    if (!(can_stage && w->prefers_stage) && can_read_in_place(w, taps))
+        point_at_taps(w, taps);
+    else if (can_stage)
         fill_stage(w, area, taps);
-    }
 }
 
 static void plan_lookahead(walk *w, i64 x, i64 y) {
@@ -543,8 +553,7 @@ static void choose_tiles(walk *w, const rect *block) {
         (double)(axis[1].reach * (w->t.job->kind.by.volume ? 2 * axis[2].reach : 1));
     w->prefers_stage = w->t.in.from.stride[1] % (8 * CACHE_LINE) == 0 &&
                        climb * CACHE_LINE / read_size > fabs(along) * (CACHE_WAYS - lines);
-
-    w->t.stored = 0;
+    w->t.stored = 0; /* two passes do not reach their taps */
     i64 *size = w->size;
     const warp_job *job = w->t.job;
     w->by = suits_aligned(job, w->t.map)      ? ALIGNED

@@ -146,12 +146,10 @@ static cw_status run_on_device(const warp_job *job, target *where, progress *wat
         return launch_warp(job, &way.tiles, target_queue(where), NULL);
     if (!way.uploads || !way.downloads) /* the ring's queues know nothing of earlier work */
         TRY(device->driver->wait(device, target_queue(where)));
-    const double pixels = (double)rect_length(&job->area, 0) * (double)rect_length(&job->area, 1) *
-                          (double)job_frames(job);
     /* A widened filter's windows overlap, and its output says little of its work. */
     const i64 piece = job->kind.by.widened || job->kind.by.volume
                           ? PIECE_BYTES
-                          : piece_bytes(device, pixels * job->out.element_size);
+                          : piece_bytes(device, job_pixels(job) * job->out.element_size);
     const budget room = {.in_size = way.uploads ? job->in.element_size : 0,
                          .out_size = way.downloads ? job->out.element_size : 0,
                          .frame_bytes = job->per_frame ? sizeof(tile_map) : 0,

@@ -169,9 +169,7 @@ static void choose_volume_tiles(const warp_job *job, tiling *tiles) {
     tiles->trades = layers == rows ? prefers : layers > rows;
     tiles->walk = direct_warp_text;
     /* Shallower tiles keep a device busy with a small volume. */
-    const double pixels = (double)rect_length(&job->area, 0) * (double)rect_length(&job->area, 1) *
-                          (double)job_frames(job);
-    const double deepest = pixels / (2.0 * tiles->device->info.units * THREADS_A_UNIT);
+    const double deepest = job_pixels(job) / (2.0 * tiles->device->info.units * THREADS_A_UNIT);
     tiles->depth = (int)fmin(fmax(deepest, job->kind.by.widened ? 1 : 4), VOLUME_DEPTH);
 }
 

@@ -79,6 +79,11 @@ static inline i64 job_frames(const warp_job *job) {
     return rect_length(&job->area, 2);
 }
 
+static inline double job_pixels(const warp_job *job) {
+    return (double)rect_length(&job->area, 0) * (double)rect_length(&job->area, 1) *
+           (double)job_frames(job);
+}
+
 static inline i64 job_map_count(const warp_job *job) {
     return job->per_frame ? job_frames(job) : 1;
 }
